@@ -16,7 +16,7 @@ subdir('worker')
 # The library looks for it beside itself, and in kiln/ beside itself.
 kiln_worker = executable('kiln-worker',
   link_whole: worker_lib,
-  link_with: [compile_lib, base_lib, cache_lib],
+  link_with: [worker_text_lib, compile_lib, base_lib, cache_lib],
   link_args: ['-Wl,--dynamic-list=' + meson.current_source_dir() / 'worker' / 'exports.list'],
   link_depends: 'worker/exports.list',
   dependencies: system_deps,
@@ -24,7 +24,7 @@ kiln_worker = executable('kiln-worker',
   install_dir: get_option('libdir') / 'kiln')
 
 # The worker loads it, from beside itself, into programs that were not built with this build's sanitizers.
-kiln_preload = shared_module('kiln-preload', 'worker/preload.cpp',
+kiln_preload = shared_module('kiln-preload', 'worker/nvcc/preload.cpp',
   install: true,
   install_dir: get_option('libdir') / 'kiln',
   kwargs: internal + {'override_options': own_options + ['b_sanitize=none']})

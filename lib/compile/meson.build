@@ -4,10 +4,8 @@ builtin_files = custom_target('builtin-files',
   depfile: 'builtin_files.d')
 
 compile_lib = static_library('kiln-compile',
-  builtin_files, 'builtin.cpp', 'header_edits.cpp', 'host_macros.cpp', 'prelude_clash.cpp',
-  'companion.cpp', 'fallback.cpp', 'nvcc_tools.cpp',
-  'ignored_attributes.cpp', 'lexer.cpp', 'misreadings.cpp',
-  'build_id.cpp', 'pch_policy.cpp', 'prefix.cpp', 'recipe.cpp', 'resources.cpp', 'roots.cpp', 'source.cpp', 'target.cpp',
+  builtin_files, 'builtin.cpp', 'header_edits.cpp', 'companion.cpp', 'nvcc_tools.cpp',
+  'build_id.cpp', 'recipe.cpp', 'resources.cpp', 'roots.cpp', 'source.cpp', 'target.cpp',
   'text.cpp', 'toolkit.cpp', 'toolkit_check.cpp', 'toolkit_parts.cpp', 'toolkit_search.cpp',
   'worker_pool.cpp', 'worker_process.cpp',
   dependencies: [header_only['fmt']],

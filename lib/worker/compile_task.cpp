@@ -9,14 +9,14 @@
 #include "lib/base/image.hpp"
 #include "lib/base/unused_variables.hpp"
 #include "lib/compile/artifact_codec.hpp"
-#include "lib/compile/fallback.hpp"
-#include "lib/compile/ignored_attributes.hpp"
-#include "lib/compile/misreadings.hpp"
 #include "lib/compile/nvcc_tools.hpp"
-#include "lib/compile/prelude_clash.hpp"
 #include "lib/compile/roots.hpp"
-#include "lib/worker/nvcc.hpp"
-#include "lib/worker/pch_session.hpp"
+#include "lib/worker/dialect/fallback.hpp"
+#include "lib/worker/dialect/ignored_attributes.hpp"
+#include "lib/worker/dialect/misreadings.hpp"
+#include "lib/worker/dialect/prelude_clash.hpp"
+#include "lib/worker/nvcc/nvcc.hpp"
+#include "lib/worker/nvrtc/pch_session.hpp"
 
 namespace kiln::worker {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/compile/protocol.hpp"
-#include "lib/worker/nvrtc.hpp"
+#include "lib/worker/nvrtc/nvrtc.hpp"
 
 namespace kiln::worker {
 

@@ -8,9 +8,9 @@
 #include "lib/compile/target.hpp"
 #include "lib/worker/channel.hpp"
 #include "lib/worker/compile_task.hpp"
-#include "lib/worker/device_runtime.hpp"
 #include "lib/worker/lifetime.hpp"
-#include "lib/worker/link_task.hpp"
+#include "lib/worker/link/device_runtime.hpp"
+#include "lib/worker/link/link_task.hpp"
 
 namespace kiln::worker {
 namespace {

@@ -12,10 +12,10 @@
 #include "lib/base/unused_variables.hpp"
 #include "lib/compile/artifact_codec.hpp"
 #include "lib/compile/build_id.hpp"
-#include "lib/compile/misreadings.hpp"
-#include "lib/compile/prefix.hpp"
 #include "lib/compile/text.hpp"
 #include "lib/launch/signature.hpp"
+#include "lib/worker/dialect/misreadings.hpp"
+#include "lib/worker/prefix/prefix.hpp"
 
 namespace kiln::fuzz {
 namespace {

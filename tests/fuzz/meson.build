@@ -11,7 +11,7 @@ test('fuzz_seeds',
         include_directories: private_include,
         dependencies: header_only['tomlplusplus'],
         override_options: test_options),
-      engine_lib, compile_lib, launch_lib, base_lib, cache_lib],
+      engine_lib, worker_text_lib, compile_lib, launch_lib, base_lib, cache_lib],
     dependencies: test_support,
     override_options: test_options),
   suite: 'core')
@@ -35,8 +35,8 @@ foreach folder, names : {
   'cache': ['blob', 'bundle', 'dependencies', 'digest', 'file', 'journal', 'parcel', 'remote/redis_url'],
   'lib/base': ['artifact', 'cpp_text', 'cubin', 'diagnostics', 'error', 'format', 'image', 'mangling', 'names', 'ptx',
                'size', 'unused_variables'],
-  'lib': ['compile/build_id', 'compile/ignored_attributes', 'compile/lexer', 'compile/misreadings', 'compile/prefix',
-          'compile/source', 'compile/text', 'engine/request_codec', 'launch/signature'],
+  'lib': ['compile/build_id', 'compile/source', 'compile/text', 'engine/request_codec', 'launch/signature'],
+  'lib/worker': ['dialect/ignored_attributes', 'dialect/lexer', 'dialect/misreadings', 'prefix/prefix'],
   'tools': ['manifest', 'matrix', 'text'],
 }
   sources = []

@@ -1,8 +1,8 @@
 #include "kiln/cache.hpp"
 #include "kiln/error.hpp"
-#include "lib/compile/prefix.hpp"
 #include "lib/compile/recipe.hpp"
 #include "lib/compile/resources.hpp"
+#include "lib/worker/prefix/prefix.hpp"
 #include "support/files.hpp"
 #include "support/test.hpp"
 

@@ -1,4 +1,4 @@
-#include "lib/compile/host_macros.hpp"
+#include "lib/worker/dialect/host_macros.hpp"
 
 #include "support/test.hpp"
 

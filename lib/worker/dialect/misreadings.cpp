@@ -1,0 +1,188 @@
+#include "lib/worker/dialect/misreadings.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "lib/base/cpp_text.hpp"
+#include "lib/worker/dialect/ignored_attributes.hpp"
+#include "lib/worker/dialect/lexer.hpp"
+
+namespace kiln::detail {
+namespace {
+
+using Lexemes = std::span<const Lexeme>;
+
+bool has_clue(const std::vector<Clue>& clues, Clue::Kind kind, std::string_view word = {}) {
+  return std::ranges::any_of(clues, [&](const Clue& clue) { return clue.kind == kind && clue.word == word; });
+}
+
+bool has_unicode_escape(std::string_view literal) {
+  for (std::size_t at = literal.find('\\'); at < literal.size() - 1; at = literal.find('\\', at + 2)) {
+    if (literal[at + 1] == 'u' || literal[at + 1] == 'U') return true;
+  }
+  return false;
+}
+
+bool opens_attribute(const Lexeme& lexeme) {
+  return is_any_of(lexeme.text, {"__attribute__", "__attribute", "__align__"});
+}
+
+bool packs_or_aligns(Lexemes lexemes) {
+  return std::ranges::any_of(lexemes, opens_attribute) &&
+         std::ranges::any_of(lexemes, [](const Lexeme& lexeme) { return is_layout_attribute(lexeme.text); });
+}
+
+// The position after the word at `at` and its arguments, if it has any.
+std::size_t after_call(Lexemes lexemes, std::size_t at) {
+  int depth = 0;
+  for (++at; at < lexemes.size() && (depth > 0 || lexemes[at].text == "("); ++at) {
+    depth += (lexemes[at].text == "(") - (lexemes[at].text == ")");
+  }
+  return at;
+}
+
+// Whether NVRTC always takes the branch of this #if, or never.
+std::optional<bool> value_under_nvrtc(Lexemes directive) {
+  std::string test = directive[1].text.ends_with("ndef") ? "!" : "";
+  for (const Lexeme& lexeme : directive.subspan(2)) {
+    if (!is_any_of(lexeme.text, {"defined", "(", ")"})) test += lexeme.text;
+  }
+  const bool negated = test.starts_with('!');
+  test.erase(0, negated ? 1 : 0);
+  if (!is_any_of(test, {"0", "__CUDACC_RTC__", "__CUDACC__", "__CUDA_ARCH__"})) return std::nullopt;
+  return (test != "0") != negated;
+}
+
+class ClueFinder {
+ public:
+  ClueFinder(std::string_view file, std::vector<Clue>& found) : file_{file}, found_{found} {}
+
+  void read(std::string_view text) {
+    constexpr std::size_t longest_declaration = 256;  // Keeps a large table from being held whole.
+    std::vector<Lexeme> run;
+    bool in_directive = false;
+    const auto end_run = [&] {
+      in_directive ? directive(run) : code(run);
+      run.clear();
+    };
+    Lexer lexer{text};
+    while (const auto lexeme = lexer.next()) {
+      if (lexeme->starts_line && (in_directive || lexeme->text == "#")) {
+        end_run();
+        in_directive = lexeme->text == "#";
+      }
+      run.push_back(*lexeme);
+      if (!in_directive && (lexeme->text == ";" || (lexeme->text == "," && run.size() > longest_declaration)))
+        end_run();
+    }
+    end_run();
+  }
+
+ private:
+  struct Branches {
+    bool over = false;  ///< No later one is taken.
+    bool skipped = false;
+  };
+
+  void directive(Lexemes lexemes) {
+    if (lexemes.size() < 2) return;
+    const std::string_view name = lexemes[1].text;
+    if (name.starts_with("if")) open_.push_back({.over = open_.back().skipped});
+    if (name == "endif" && open_.size() > 1) open_.pop_back();
+    if (name.starts_with("if") || name.starts_with("el")) {
+      const std::optional<bool> value = value_under_nvrtc(lexemes);
+      open_.back().skipped = open_.back().over || value == false;
+      open_.back().over |= value == true;
+      code(lexemes);
+    } else if (name == "define" && lexemes.size() > 2) {
+      if (packs_or_aligns(lexemes.subspan(3))) add(Clue::Kind::layout_macro, lexemes[2], lexemes[2].text);
+      code(lexemes);
+    }
+  }
+
+  void code(Lexemes lexemes) {
+    for (std::size_t i = 0; i < lexemes.size(); ++i) {
+      const Lexeme& lexeme = lexemes[i];
+      if (lexeme.kind == Lexeme::Kind::literal) literal(lexeme);
+      if (lexeme.text == "}") after_brace(lexemes.subspan(i + 1));
+      if (i > 0 && lexeme.text == "#" && is_any_of(lexemes[i - 1].text, {"L", "u", "U", "u8"})) {
+        add(Clue::Kind::prefix, lexeme);
+      }
+    }
+  }
+
+  void literal(const Lexeme& lexeme) {
+    const std::string_view prefix = lexeme.text.substr(0, lexeme.text.find_first_of("\"'"));
+    const bool is_string = lexeme.text[prefix.size()] == '"';
+    const auto high_bytes = std::ranges::count_if(lexeme.text, [](char c) { return (c & 0x80) != 0; });
+    if (!is_any_of(prefix, {"", "R"})) {
+      if (high_bytes > 0) add(Clue::Kind::letter_in_prefixed, lexeme);
+      if (is_string) add(Clue::Kind::prefix, lexeme);
+      return;
+    }
+    if (high_bytes > 1) add(is_string ? Clue::Kind::letter_in_plain : Clue::Kind::letter_in_prefixed, lexeme);
+    if (prefix.empty() && has_unicode_escape(lexeme.text)) add(Clue::Kind::escape_in_plain, lexeme);
+  }
+
+  // With no type between them and the name, attributes cannot be the start of another declaration.
+  void after_brace(Lexemes rest) {
+    if (rest.empty() || rest[0].kind != Lexeme::Kind::word) return;
+    std::size_t name = after_call(rest, 0);
+    while (name < rest.size() && opens_attribute(rest[0]) && opens_attribute(rest[name])) name = after_call(rest, name);
+    if (name + 1 >= rest.size() || rest[name].kind != Lexeme::Kind::word) return;
+    if (!is_any_of(rest[name + 1].text, {";", ",", "[", "="})) return;
+    if (packs_or_aligns(rest.first(name))) {
+      add(Clue::Kind::attribute_after_brace, rest[0]);
+    } else {
+      add(Clue::Kind::word_after_brace, rest[0], rest[0].text);
+    }
+  }
+
+  void add(Clue::Kind kind, const Lexeme& place, std::string_view word = {}) {
+    if (open_.back().skipped || has_clue(found_, kind, word)) return;
+    found_.push_back({kind, std::string{word}, std::string{file_}, place.line});
+  }
+
+  std::string_view file_;
+  std::vector<Clue>& found_;
+  std::vector<Branches> open_{{}};
+};
+
+std::string_view clue_fault(const Clue& clue, const std::vector<Clue>& all) {
+  switch (clue.kind) {
+    case Clue::Kind::letter_in_prefixed:
+      return "it takes each byte of a non-ASCII letter in this literal for a letter. Write an escape, as in "
+             "U\"\\u00e9\"";
+    case Clue::Kind::escape_in_plain:
+      return "it encodes \\u in a literal with no prefix in Latin-1. Write the letter itself, or use the prefix u8";
+    case Clue::Kind::letter_in_plain:
+      if (!has_clue(all, Clue::Kind::prefix)) return {};
+      return "this non-ASCII literal may be joined to a prefix such as L, and it then takes each byte for a letter. "
+             "Write escapes, as in \"\\xc3\\xa9\" or L\"\\u00e9\"";
+    case Clue::Kind::attribute_after_brace:
+      return misplaced_attribute;
+    case Clue::Kind::word_after_brace:
+      return has_clue(all, Clue::Kind::layout_macro, clue.word) ? misplaced_attribute : std::string_view{};
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+void find_clues(std::string_view file, std::string_view text, std::vector<Clue>& found) {
+  ClueFinder{file, found}.read(text);
+}
+
+std::vector<Diagnostic> find_misreadings(const std::vector<Clue>& clues) {
+  std::vector<Diagnostic> found;
+  for (const Clue& clue : clues) {
+    if (const std::string_view fault = clue_fault(clue, clues); !fault.empty()) {
+      found.push_back({.file = clue.file, .line = static_cast<int>(clue.line), .message = std::string{fault}});
+    }
+  }
+  return found;
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,92 @@
+#include "lib/worker/observe/interpose.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio_ext.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <mutex>
+
+namespace kiln::worker {
+namespace {
+
+// NVRTC may compile on several threads. Watch itself calls none of the functions below.
+std::mutex mutex;
+Watch* active = nullptr;
+bool has_examined = false;  // In this compile.
+
+std::FILE* open_stream(const char* path, const char* mode) {
+  const std::lock_guard lock{mutex};
+  if (active == nullptr || mode[0] != 'r' || active->is_incidental(path, true)) {
+    static auto* const real = reinterpret_cast<std::FILE* (*)(const char*, const char*)>(dlsym(RTLD_NEXT, "fopen"));
+    return real(path, mode);
+  }
+  active->note_open(path);
+  if (const Watch::File* file = active->look_up(path)) {
+    std::FILE* stream = fmemopen(const_cast<char*>(file->text.data()), file->text.size(), "r");
+    // NVRTC reads a character at a time, and each would take the stream's lock.
+    if (stream != nullptr) __fsetlocking(stream, FSETLOCKING_BYCALLER);
+    return stream;
+  }
+  errno = ENOENT;
+  return nullptr;
+}
+
+int examine(const char* path, void* result) {
+  auto* status = static_cast<cache::FileStatus*>(result);
+  const std::lock_guard lock{mutex};
+  has_examined = true;
+  if (active == nullptr || active->is_incidental(path, false)) return fstatat(AT_FDCWD, path, status, 0);
+  if (const Watch::File* file = active->look_up(path)) {
+    *status = file->status;
+    return 0;
+  }
+  errno = ENOENT;
+  return -1;
+}
+
+// NVRTC 13.2 and later put the current folder before each relative path, unless that is "/". The path would then not
+// show its root, and in-memory headers would be passed over. The front end asks before it examines any file; the code
+// generator asks afterwards, and needs the truth for debug information.
+char* current_folder(char* buffer, std::size_t size) {
+  static auto* const real = reinterpret_cast<char* (*)(char*, std::size_t)>(dlsym(RTLD_NEXT, "getcwd"));
+  const std::lock_guard lock{mutex};
+  char* folder = real(buffer, size);
+  if (folder != nullptr && active != nullptr && !has_examined) folder[1] = '\0';
+  return folder;
+}
+
+}  // namespace
+
+Interposition::Interposition(Watch& watch) {
+  const std::lock_guard lock{mutex};
+  active = &watch;
+  has_examined = false;
+}
+
+Interposition::~Interposition() {
+  const std::lock_guard lock{mutex};
+  active = nullptr;
+}
+
+// The assembler names keep these apart from the C library's declarations, which differ between its versions.
+#define KILN_REPLACES(name) __asm__(name) __attribute__((visibility("default")))
+
+std::FILE* replace_fopen(const char* path, const char* mode) KILN_REPLACES("fopen");
+std::FILE* replace_fopen64(const char* path, const char* mode) KILN_REPLACES("fopen64");
+int replace_stat(const char* path, void* status) KILN_REPLACES("stat");
+int replace_stat64(const char* path, void* status) KILN_REPLACES("stat64");
+int replace_xstat(int version, const char* path, void* status) KILN_REPLACES("__xstat");
+int replace_xstat64(int version, const char* path, void* status) KILN_REPLACES("__xstat64");
+char* replace_getcwd(char* buffer, std::size_t size) KILN_REPLACES("getcwd");
+
+std::FILE* replace_fopen(const char* path, const char* mode) { return open_stream(path, mode); }
+std::FILE* replace_fopen64(const char* path, const char* mode) { return open_stream(path, mode); }
+int replace_stat(const char* path, void* status) { return examine(path, status); }
+int replace_stat64(const char* path, void* status) { return examine(path, status); }
+int replace_xstat(int /*version*/, const char* path, void* status) { return examine(path, status); }
+int replace_xstat64(int /*version*/, const char* path, void* status) { return examine(path, status); }
+char* replace_getcwd(char* buffer, std::size_t size) { return current_folder(buffer, size); }
+
+}  // namespace kiln::worker

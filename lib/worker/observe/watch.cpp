@@ -1,0 +1,183 @@
+#include "lib/worker/observe/watch.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
+#include <system_error>
+
+#include "lib/base/format.hpp"
+#include "lib/compile/header_edits.hpp"
+#include "lib/compile/roots.hpp"
+#include "lib/compile/text.hpp"
+#include "lib/worker/prefix/pch_policy.hpp"
+
+namespace kiln::worker {
+namespace {
+
+namespace root = detail::root;
+
+std::string real_path(const cache::Fd& fd, const std::string& otherwise) {
+  std::array<char, PATH_MAX> path{};
+  const ssize_t size = readlink(detail::format("/proc/self/fd/{}", fd.get()).c_str(), path.data(), path.size());
+  return size > 0 ? std::string(path.data(), static_cast<std::size_t>(size)) : otherwise;
+}
+
+}  // namespace
+
+bool Reading::add(const Reading& other) {
+  const auto place = [](const cache::Dependency& dependency) { return std::tie(dependency.root, dependency.path); };
+  for (std::size_t i = 0; i < other.dependencies.size(); ++i) {
+    const cache::Dependency& added = other.dependencies[i];
+    const auto at = std::ranges::lower_bound(dependencies, place(added), {}, place);
+    if (at == dependencies.end() || place(*at) != place(added)) {
+      stamps.insert(stamps.begin() + (at - dependencies.begin()), other.stamps.at(i));
+      dependencies.insert(at, added);
+    } else if (at->content != added.content) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Watch::Watch(const detail::Task& task, Backend backend, std::vector<std::string> spellings, const Reading& precompiled)
+    : source_{task.inputs.at(0)},
+      backend_{backend},
+      roots_{detail::roots_of(source_, task.toolkit)},
+      spellings_{std::move(spellings)},
+      bytes_{precompiled.bytes},
+      macro_tests_{precompiled.macro_tests},
+      clues_{precompiled.clues},
+      counter_{precompiled.counter} {
+  for (std::size_t i = 0; i < precompiled.dependencies.size(); ++i) {
+    const cache::Dependency& dependency = precompiled.dependencies[i];
+    seen_.emplace(Place{dependency.root, dependency.path}, Seen{dependency.content, precompiled.stamps.at(i)});
+  }
+}
+
+bool Watch::is_incidental(std::string_view path, bool opening) const {
+  if (allowed_.contains(path)) return true;
+  if (opening) return false;
+  // NVRTC examines its own source, its scratch file and the folders involved. Nothing that it then opens is missed.
+  cache::FileStatus status{};
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return path == source_.unit || name.starts_with("edg0_") || name.starts_with("__nv_") ||
+         (!seen_.contains(place_of(path)) && fstatat(AT_FDCWD, std::string{path}.c_str(), &status, 0) == 0 &&
+          S_ISDIR(status.st_mode));
+}
+
+const Watch::File* Watch::look_up(std::string_view path) {
+  if (path.starts_with(detail::Unit::probe_dir)) return nullptr;
+  if (path.starts_with(Counter::dir)) return counter_bit_ ? &*counter_bit_ : nullptr;
+  if (const auto given = provided_.find(path); given != provided_.end()) return &*given->second.file;
+  const Place place = place_of(path);
+  // Most look-ups pass through kiln's headers on their way to the toolkit's.
+  if (place.first == root::builtin && !roots_[root::builtin].in_memory(place.second)) return nullptr;
+  // nvcc has the real standard headers, and gets only the helpers.
+  if (place.first == root::builtin && backend_ == Backend::nvcc && !place.second.starts_with("kiln/")) return nullptr;
+  const auto [position, is_new] = seen_.try_emplace(place);
+  Seen& seen = position->second;
+  if (!seen.loaded) {
+    Seen now = load(place);
+    // The precompiled header was checked a moment ago, and holds the old content.
+    if (!is_new && now.content != seen.content) consistent_ = false;
+    if (now.file && backend_ == Backend::nvrtc) prepare_for_nvrtc(place, *now.file);
+    if (is_new && now.file) bytes_ += now.file->text.size();
+    seen = std::move(now);
+    seen.loaded = true;
+  }
+  return seen.file ? &*seen.file : nullptr;
+}
+
+void Watch::provide(const Header& file) { provided_.emplace(file.name, serve(file.text, file.name, {})); }
+
+void Watch::note_open(std::string_view path) {
+  if (path.starts_with(Counter::dir)) counter_bit_ = counter_.ask(path) ? serve("\n", "bit", {}).file : std::nullopt;
+  if (path == detail::Unit::early_probe) particular_ = true;
+  if (!path.starts_with(detail::Unit::probe_dir)) return;
+  path.remove_prefix(detail::Unit::probe_dir.size());
+  std::size_t prefix = 0;
+  if (std::from_chars(path.data(), path.data() + path.size(), prefix).ec == std::errc{}) {
+    probes_.try_emplace(prefix, reading());
+  }
+}
+
+Reading Watch::reading() const {
+  Reading all{.bytes = bytes_, .macro_tests = macro_tests_, .clues = clues_, .counter = counter_.next()};
+  for (const auto& [place, seen] : seen_) {
+    all.dependencies.push_back({place.first, place.second, seen.content});
+    all.stamps.push_back(seen.stamp);
+  }
+  return all;
+}
+
+Watch::Place Watch::place_of(std::string_view path) const {
+  std::uint32_t best = path.starts_with('/') ? root::absolute : root::source;
+  for (std::uint32_t i = 0; i < spellings_.size(); ++i) {
+    // An include folder wins over a toolkit that it lies in, since its spelling is the longer.
+    if (path.starts_with(spellings_[i]) && spellings_[i].size() > spellings_[best].size()) best = i;
+  }
+  if (path.starts_with(spellings_[best])) path.remove_prefix(spellings_[best].size());
+  // A source that is no file has its in-memory headers beside it.
+  return {best == root::source && source_.dir.empty() ? root::memory : best, std::string{path}};
+}
+
+Watch::Seen Watch::load(const Place& place) {
+  const cache::Root& base = roots_.at(place.first);
+  if (base.in_memory) {
+    const auto text = base.in_memory(place.second);
+    return text ? serve(std::string{*text}, spellings_[place.first] + detail::normal_path(place.second), {}) : Seen{};
+  }
+  if (base.dir.empty()) return {};
+  const std::string path = base.dir + place.second;
+  try {
+    const auto file = cache::open_file(path);
+    if (!file) return {};
+    const cache::Stamp stamp = cache::settled_stamp(file->status, base);
+    Seen seen = serve(cache::read_all(file->fd.get(), file->size(), max_source_size, path), real_path(file->fd, path),
+                      file->status);
+    seen.stamp = stamp;
+    return seen;
+  } catch (const std::system_error& error) {
+    const bool too_large = error.code() == std::errc::file_too_large;
+    problems_.push_back(
+        too_large ? detail::format("{} is too large: the limit for a header is {} MiB", path, max_source_size >> 20)
+                  : error.what());
+    consistent_ = false;
+    return {};
+  }
+}
+
+void Watch::prepare_for_nvrtc(const Place& place, File& file) {
+  if (place.first == root::builtin) return;
+  const std::string path = spellings_[place.first] + place.second;
+  if (!roots_[place.first].ships_with_tool) {
+    detail::find_host_macro_tests(path, file.text, macro_tests_);
+    detail::find_clues(path, file.text, clues_);
+  }
+  file.text = detail::edit_for_nvrtc(path, std::move(file.text));
+  file.status.st_size = static_cast<off_t>(file.text.size());
+}
+
+Watch::Seen Watch::serve(std::string bytes, const std::string& identity, const cache::FileStatus& status) {
+  Seen seen{cache::digest_of(bytes)};
+  if (const auto problem = detail::text_problem(bytes); !problem.empty()) {
+    problems_.push_back(detail::format("{} {}", identity, problem));
+    bytes = "#error this file is not UTF-8 text\n";
+  }
+  if (bytes.find("__BASE_FILE__") != std::string::npos) particular_ = true;
+  File file{detail::clean_text(std::move(bytes)), status};
+  file.status.st_mode = S_IFREG | 0444;
+  file.status.st_size = static_cast<off_t>(file.text.size());
+  // `#pragma once` goes by inode, and a precompiled header remembers inodes. Real ones change when a file is saved
+  // again, and are then reused for other files.
+  file.status.st_dev = 1;
+  file.status.st_ino = cache::digest_of(identity).low;
+  seen.file = std::move(file);
+  return seen;
+}
+
+}  // namespace kiln::worker
