@@ -155,18 +155,28 @@ std::string_view first_quoted(std::string_view message) {
   return message.substr(opening + 1, message.find('"', opening + 1) - opening - 1);
 }
 
-std::string without_warnings(std::string_view log) {
+std::string without_messages(std::string_view log, const std::function<bool(const QuotedDiagnostic&)>& unwanted) {
+  const std::vector<std::string_view> lines = split_lines(log);
+  const auto continues = [](std::string_view line) { return line.empty() || is_space(line[0]); };
   std::string kept;
-  bool in_warning = false;
-  for (const std::string_view line : split_lines(log)) {
-    if (!line.empty() && !is_space(line[0])) {
-      const std::optional<Diagnostic> message = parse_first_line(line);
-      in_warning =
-          message && (message->severity == Severity::warning || (in_warning && message->severity == Severity::note));
+  for (auto line = lines.begin(); line != lines.end();) {
+    const auto end = std::find_if_not(line + 1, lines.end(), continues);
+    if (std::optional<Diagnostic> diagnostic = parse_first_line(*line)) {
+      QuotedDiagnostic quoted{std::move(*diagnostic)};
+      add_indented_lines(quoted, {line + 1, end});
+      if (unwanted(quoted)) line = end;
     }
-    if (!in_warning) kept.append(line).append("\n");
+    for (; line != end; ++line) kept.append(*line).append("\n");
   }
   return kept;
+}
+
+std::string without_warnings(std::string_view log) {
+  bool in_warning = false;
+  return without_messages(log, [&](const QuotedDiagnostic& quoted) {
+    const Severity severity = quoted.diagnostic.severity;
+    return in_warning = severity == Severity::warning || (in_warning && severity == Severity::note);
+  });
 }
 
 }  // namespace kiln::detail

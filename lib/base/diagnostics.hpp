@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,9 @@ std::vector<QuotedDiagnostic> parse_quoted_diagnostics(std::string_view log);
 
 /// The first name in double quotes in a message; empty if there is none.
 std::string_view first_quoted(std::string_view message);
+
+/// `log` without the messages that are `unwanted`, each with its indented lines and the blank one that ends it.
+std::string without_messages(std::string_view log, const std::function<bool(const QuotedDiagnostic&)>& unwanted);
 
 /// `log` without its warnings, and without the notes that follow them.
 std::string without_warnings(std::string_view log);

@@ -1,6 +1,6 @@
 # What only reads and rewrites text, which the unit tests link too.
 worker_text_lib = static_library('kiln-worker-text',
-  'dialect/fallback.cpp', 'dialect/host_macros.cpp', 'dialect/ignored_attributes.cpp', 'dialect/lexer.cpp',
+  'dialect/fallback.cpp', 'dialect/host_functions.cpp', 'dialect/host_macros.cpp', 'dialect/ignored_attributes.cpp', 'dialect/lexer.cpp',
   'dialect/misreadings.cpp', 'dialect/prelude_clash.cpp',
   'prefix/pch_policy.cpp', 'prefix/prefix.cpp',
   dependencies: [header_only['fmt']],

@@ -3,6 +3,7 @@
 #include "lib/base/format.hpp"
 #include "lib/compile/roots.hpp"
 #include "lib/compile/text.hpp"
+#include "lib/worker/dialect/host_functions.hpp"
 #include "lib/worker/observe/interpose.hpp"
 
 namespace kiln::worker {
@@ -74,6 +75,7 @@ NvrtcInput Passes::input(const std::optional<detail::PchCandidate>& candidate) c
   if (!task_.recipe.has_flag("--device-int128") && !task_.recipe.has_flag("-device-int128")) {
     made.flags.emplace_back("--device-int128");
   }
+  made.flags.insert(made.flags.end(), detail::host_function_flags.begin(), detail::host_function_flags.end());
   for (std::string& flag : unit_.define_flags(candidate)) made.flags.push_back(std::move(flag));
   made.flags.insert(made.flags.end(), task_.recipe.flags.begin(), task_.recipe.flags.end());
   // Some warnings show a wrong result, so NVRTC must give them all, and none as an error. They are removed afterwards.
@@ -90,6 +92,10 @@ Pass Passes::run(const NvrtcInput& input, const std::string& pch_path, const Rea
     const Interposition watching{watch};
     pass.output = nvrtc_.compile(input);
   }
+  auto [log, errors] = detail::judge_host_functions(pass.output.log, input.name);
+  if (!task_.recipe.has_flag("-rdc=true")) errors += detail::missing_function(pass.output.ptx);
+  if (!errors.empty()) pass.output.status = NvrtcOutput::Status::rejected;
+  pass.output.log = errors + log;
   digest_log(pass);
   if (watch.counter_overflowed()) {
     pass.output.status = NvrtcOutput::Status::rejected;

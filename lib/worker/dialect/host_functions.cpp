@@ -1,0 +1,51 @@
+#include "lib/worker/dialect/host_functions.hpp"
+
+#include <algorithm>
+
+#include "lib/base/cpp_text.hpp"
+#include "lib/base/diagnostics.hpp"
+#include "lib/base/format.hpp"
+#include "lib/base/names.hpp"
+#include "lib/compile/text.hpp"
+
+namespace kiln::detail {
+namespace {
+
+bool is_helper(const QuotedDiagnostic& function) {
+  return function.diagnostic.message.find("lambda") != std::string::npos ||
+         std::ranges::any_of(tokenise(function.before), [](std::string_view word) {
+           return is_any_of(word, {"static", "inline", "constexpr", "consteval"});
+         });
+}
+
+}  // namespace
+
+HostFunctions judge_host_functions(std::string_view log, std::string_view unit) {
+  HostFunctions judged;
+  judged.log = without_messages(log, [&](const QuotedDiagnostic& quoted) {
+    const Diagnostic& warning = quoted.diagnostic;
+    if (warning.severity != Severity::warning || warning.message.find("in JIT mode") == std::string::npos) return false;
+    if (warning.file == unit && judged.errors.empty() && !is_helper(quoted)) {
+      judged.errors = format("{}({}): error: a function without __device__ or __global__ is not allowed in JIT mode\n",
+                             warning.file, warning.line);
+    }
+    return true;
+  });
+  return judged;
+}
+
+std::string missing_function(std::string_view ptx) {
+  for (std::size_t at = 0; (at = ptx.find("\n.extern .func ", at)) != std::string_view::npos; ++at) {
+    std::string_view rest = ptx.substr(at + 1);
+    const std::string_view line = trim(take_line(rest));
+    const std::string_view name = line.substr(line.rfind(' ') + 1);
+    // Those that the driver supplies, such as vprintf, have plain names.
+    if (name.starts_with("_Z")) {
+      return format("kiln: error: device code calls {}, which is a host function or has no definition\n",
+                    demangle(name.substr(0, name.find('('))));
+    }
+  }
+  return {};
+}
+
+}  // namespace kiln::detail
