@@ -24,7 +24,8 @@ kiln_worker = executable('kiln-worker',
   install_dir: get_option('libdir') / 'kiln')
 
 # The worker loads it, from beside itself, into programs that were not built with this build's sanitizers.
-kiln_preload = shared_module('kiln-preload', 'worker/nvcc/preload.cpp',
+kiln_preload = shared_module('kiln-preload', 'worker/nvcc/preload.cpp', 'worker/nvcc/pause.cpp',
+  dependencies: system_deps,
   install: true,
   install_dir: get_option('libdir') / 'kiln',
   kwargs: internal + {'override_options': own_options + ['b_sanitize=none']})
@@ -55,5 +56,6 @@ libkiln = shared_library('kiln',
   # So that a build of one program, or of a header by `kiln embed`, builds what the library needs at run time.
   link_depends: ['exports.map', companions],
   dependencies: system_deps,
-  version: meson.project_version(),
+  # The first number is the soname. It goes up whenever the layout of a public type changes.
+  version: '1.0.0',
   install: true)

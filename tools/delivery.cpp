@@ -21,6 +21,8 @@ Json artifact_json(const Artifact& artifact) {
       {"origin", to_string(provenance.origin)},
       {"backend", to_string(artifact.backend())},
       {"pch", to_string(provenance.pch)},
+      {"reuse", to_json(provenance.reuse)},
+      {"fallback", provenance.fallback.empty() ? Json{} : Json{provenance.fallback}},
       {"ms", Milliseconds{provenance.elapsed}.count()},
       {"arch", artifact.arch()},
       {"format", to_string(artifact.format())},
@@ -46,6 +48,16 @@ std::string artifact_text(const Artifact& artifact) {
 }
 
 }  // namespace
+
+Json to_json(const Reuse& reuse) {
+  return Json::object({
+      {"kind", to_string(reuse.kind)},
+      {"why", reuse.why},
+      {"lines", reuse.lines},
+      {"bytes", reuse.bytes},
+      {"total_bytes", reuse.total_bytes},
+  });
+}
 
 Flag Delivery::flag() { return {"-o,--output", "OUT", "Write the result to this file, or to stdout for -", &output_}; }
 

@@ -8,6 +8,8 @@
 
 namespace kiln::cli {
 
+Json to_json(const Reuse& reuse);
+
 /// Where `compile` and `link` put their artifact, and how they describe it.
 class Delivery {
  public:

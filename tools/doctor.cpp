@@ -85,8 +85,8 @@ Json check_toolkit(Findings& findings) {
   compare_with_driver(toolkit, findings);
   if (!toolkit.shared_pch) {
     findings.notes.emplace_back(
-        "workers cannot share precompiled headers, so header-heavy kernels compile more slowly; in a container, allow "
-        "personality(ADDR_NO_RANDOMIZE) in the seccomp profile");
+        "workers cannot share precompiled headers, so header-heavy kernels compile more slowly; they need to reserve "
+        "address space, so lift any `ulimit -v`");
   }
   return Json::object({
       {"home", toolkit.home.string()},

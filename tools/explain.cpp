@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "compile_flags.hpp"
+#include "delivery.hpp"
 #include "kiln/engine.hpp"
 
 namespace kiln::cli {
@@ -14,12 +15,14 @@ struct ExplainArguments {
 
 std::string explanation_text(const Explanation& answer) {
   if (answer.origin == Origin::input) return "a ready image, which needs no compile\n";
+  const std::string fallback = answer.fallback.empty() ? "" : "nvcc: " + answer.fallback + '\n';
   if (answer.origin != Origin::compiled) {
-    return "hit from " + std::string{to_string(answer.origin)} + ", key " + answer.key + '\n';
+    return "hit from " + std::string{to_string(answer.origin)} + ", key " + answer.key + '\n' + fallback;
   }
   std::string text = "miss, key " + answer.key + '\n';
   for (const std::string& reason : answer.reasons) text += "  " + reason + '\n';
-  return text;
+  if (!answer.reuse.why.empty()) text += "reuse: " + std::string{to_string(answer.reuse.kind)} + "; " + answer.reuse.why + '\n';
+  return text + fallback;
 }
 
 Report explain(const ExplainArguments& arguments) {
@@ -32,6 +35,8 @@ Report explain(const ExplainArguments& arguments) {
           {"origin", to_string(answer.origin)},
           {"key", answer.key},
           {"reasons", Json::array(answer.reasons, std::identity{})},
+          {"reuse", to_json(answer.reuse)},
+          {"fallback", answer.fallback.empty() ? Json{} : Json{answer.fallback}},
       }),
   };
 }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -25,11 +26,15 @@ enum class Origin { compiled, memory, disk, layer, remote, input };
 /// What a compile did about a precompiled header. A hit reports `none`.
 enum class PchUse { none, created, used };
 
+/// How a compile was spared the start of its source: by a precompiled header, or by a compiler that was paused there.
+enum class ReuseKind { none, pch, paused };
+
 /// The enumerator's own name; `Backend::automatic` is "auto".
 KILN_API std::string_view to_string(Format format) noexcept;
 KILN_API std::string_view to_string(Backend backend) noexcept;
 KILN_API std::string_view to_string(Origin origin) noexcept;
 KILN_API std::string_view to_string(PchUse pch) noexcept;
+KILN_API std::string_view to_string(ReuseKind kind) noexcept;
 
 /// A kernel, a variable or a requested instantiation.
 struct Symbol {
@@ -39,12 +44,25 @@ struct Symbol {
   friend bool operator==(const Symbol&, const Symbol&) = default;
 };
 
+/// The work that a compile did not have to repeat.
+struct Reuse {
+  ReuseKind kind = ReuseKind::none;
+  std::string why{};              ///< A sentence on what was reused; or on why nothing was, with the line at fault.
+  int lines = 0;                  ///< The reused part is the source up to this line.
+  std::uint64_t bytes = 0;        ///< The size of that part, with its headers.
+  std::uint64_t total_bytes = 0;  ///< The size of the whole, measured alike; 0 if it is not known.
+  int together = 1;               ///< How many requests were compiled at once, and so shared their instantiations.
+};
+
 /// How one request was answered.
 struct Provenance {
   std::string key{};  ///< The request key, 32 hexadecimal digits; empty for a ready image.
   Origin origin = Origin::input;
   PchUse pch = PchUse::none;
   std::chrono::nanoseconds elapsed{};  ///< From request to artifact.
+  Reuse reuse{};
+  /// Why `Backend::automatic` turned to nvcc, with the file and line at fault; empty if it did not. A hit has it too.
+  std::string fallback{};
 };
 
 namespace detail {

@@ -28,6 +28,10 @@ struct Explanation {
   Origin origin = Origin::compiled;  ///< Where it would come from; `compiled` for a miss.
   /// For a miss: which header, option or compiler differs from the nearest things in the cache.
   std::vector<std::string> reasons{};
+  /// For a miss: what a compile would reuse now, as far as that is known without one.
+  Reuse reuse{};
+  /// As in Provenance. A miss has it only where NVRTC is known to refuse the source.
+  std::string fallback{};
 };
 
 namespace detail {

@@ -33,6 +33,8 @@ std::string_view to_string(Origin origin) noexcept {
 
 std::string_view to_string(PchUse pch) noexcept { return name_of(pch, {"none", "created", "used"}); }
 
+std::string_view to_string(ReuseKind kind) noexcept { return name_of(kind, {"none", "pch", "paused"}); }
+
 Artifact Artifact::from_image(std::span<const std::byte> image) {
   const std::string_view bytes{reinterpret_cast<const char*>(image.data()), image.size()};
   const std::optional<Format> format = detail::image_format(bytes);

@@ -149,6 +149,12 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log) {
   return diagnostics;
 }
 
+std::optional<Diagnostic> first_error(std::string_view log) {
+  const std::vector<Diagnostic> all = parse_diagnostics(log);
+  const auto error = std::ranges::find(all, Severity::error, &Diagnostic::severity);
+  return error != all.end() ? std::optional{*error} : std::nullopt;
+}
+
 std::string_view first_quoted(std::string_view message) {
   const std::size_t opening = message.find('"');
   if (opening == std::string_view::npos) return {};

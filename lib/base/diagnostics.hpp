@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,8 @@ namespace kiln::detail {
 
 /// The messages in a log of NVRTC, nvcc, its host compiler, ptxas or nvJitLink, in order.
 std::vector<Diagnostic> parse_diagnostics(std::string_view log);
+
+std::optional<Diagnostic> first_error(std::string_view log);
 
 /// A message with the source line that it quotes, split at the caret and trimmed. Both parts refer to the log.
 struct QuotedDiagnostic {

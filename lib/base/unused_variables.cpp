@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "lib/base/cpp_text.hpp"
 #include "lib/base/image_readers.hpp"
 
 namespace kiln::detail {
@@ -14,17 +15,13 @@ namespace {
 // Each variable's address is put in a slot of this table, which the code reads if it uses the variable.
 constexpr std::string_view address_table = ".rela.nv.constant4";
 
-bool is_librarys(std::string_view name) {
-  return name.starts_with("cuda::std::") || name.starts_with("cub::CUB_") || name.starts_with("thrust::THRUST_") ||
-         name.starts_with("cuda::__") || name.starts_with("cuda::ptx::") || name.starts_with("cooperative_groups::");
-}
-
 // The library's variables that appear only where they are declared.
-std::unordered_set<std::string_view> unmentioned(const std::vector<Symbol>& variables, std::string_view ptx) {
+std::unordered_set<std::string_view> unmentioned(const ArtifactData& cubin, std::string_view ptx) {
   std::unordered_map<std::string_view, int> mentions;
-  for (const Symbol& variable : variables) {
-    if (is_librarys(variable.name)) mentions.emplace(variable.lowered, 0);
+  for (const Symbol& variable : cubin.variables) {
+    if (is_library_constant(variable.name)) mentions.emplace(variable.lowered, 0);
   }
+  for (const Symbol& named : cubin.instantiations) mentions.erase(named.lowered);
   const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; };
   for (auto at = ptx.begin(); !mentions.empty() && at != ptx.end();) {
     const auto end = std::find_if_not(at, ptx.end(), in_name);
@@ -53,8 +50,20 @@ Patch patch_of(std::uint64_t offset, const std::vector<T>& items) {
 
 }  // namespace
 
+bool is_library_constant(std::string_view name) {
+  for (const std::string_view library : {"cuda::std::", "cub::CUB_", "thrust::THRUST_", "cuda::__", "cuda::ptx::",
+                                         "cooperative_groups::", "cute::", "cutlass::"}) {
+    if (name.starts_with(library)) return true;
+  }
+  // A static member of a class template, which CUDA allows only as a constant; but not a static in its functions.
+  return name.find(">::") != std::string_view::npos && split_outside_brackets(name, "::").size() > 1 &&
+         std::ranges::none_of(split_outside_brackets(name, "::"), [](std::string_view scope) {
+           return scope.ends_with(')') || scope.ends_with(" const") || scope.ends_with('&');
+         });
+}
+
 void hide_unused_variables(ArtifactData& cubin, std::string_view ptx) {
-  const std::unordered_set<std::string_view> unused = unmentioned(cubin.variables, ptx);
+  const std::unordered_set<std::string_view> unused = unmentioned(cubin, ptx);
   if (unused.empty()) return;
   const std::vector<CubinSection> sections = read_cubin_sections(cubin.image);
   const auto elf = ImageBytes{Format::cubin, cubin.image}.read<Elf64_Ehdr>(0);

@@ -4,7 +4,11 @@
 //
 //   format  backend  arch  image  kernels  variables  instantiations  log  load_patches  tuning
 //
-// A symbol is a name and a lowered name; a patch is an offset and bytes. The log is portable (see roots.hpp).
+// Version 2 is written only for a result that has a fallback. It goes on with:
+//
+//   u8 2  fallback
+//
+// A symbol is a name and a lowered name; a patch is an offset and bytes. The log and the fallback are portable (see roots.hpp).
 
 #include <optional>
 #include <string_view>
@@ -33,9 +37,24 @@ struct kiln::cache::Layout<kiln::detail::ArtifactData> {
 
 namespace kiln::detail {
 
+inline std::string encode_artifact(const ArtifactData& data) {
+  return data.fallback.empty() ? cache::encode(data) : cache::encode(data, std::uint8_t{2}, data.fallback);
+}
+
 inline std::optional<ArtifactData> decode_artifact(std::string_view bytes) {
-  auto data = cache::try_decode<ArtifactData>(bytes);
-  if (!data || data->format > Format::archive || data->backend > Backend::none) return std::nullopt;
+  std::optional<ArtifactData> data;
+  try {
+    cache::Reader reader{bytes};
+    data = reader.next<ArtifactData>();
+    if (!reader.rest().empty()) {
+      const auto [version, fallback] = cache::decode<std::tuple<std::uint8_t, std::string>>(reader.rest());
+      if (version != 2 || fallback.empty()) return std::nullopt;
+      data->fallback = fallback;
+    }
+  } catch (const cache::FormatError&) {
+    return std::nullopt;
+  }
+  if (data->format > Format::archive || data->backend > Backend::none) return std::nullopt;
   for (const Patch& patch : data->load_patches) {
     if (patch.offset > data->image.size() || patch.bytes.size() > data->image.size() - patch.offset)
       return std::nullopt;

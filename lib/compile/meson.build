@@ -7,6 +7,6 @@ compile_lib = static_library('kiln-compile',
   builtin_files, 'builtin.cpp', 'header_edits.cpp', 'companion.cpp', 'nvcc_tools.cpp',
   'build_id.cpp', 'recipe.cpp', 'resources.cpp', 'roots.cpp', 'source.cpp', 'target.cpp',
   'text.cpp', 'toolkit.cpp', 'toolkit_check.cpp', 'toolkit_parts.cpp', 'toolkit_search.cpp',
-  'worker_pool.cpp', 'worker_process.cpp',
+  'paused_ledger.cpp', 'paused_socket.cpp', 'worker_pool.cpp', 'worker_process.cpp',
   dependencies: [header_only['fmt']],
   kwargs: internal)

@@ -1,6 +1,6 @@
 #pragma once
 
-// The library sends a worker one Task at a time over a socket, and gets Replies until one is not `using_pch`.
+// The library sends a worker one Task at a time over a socket, and gets Replies until one is not `progress`.
 // A message is a u64 length and that many bytes in the encoding of cache/wire.hpp. Both ends are of one build.
 
 #include <cstdint>
@@ -15,24 +15,35 @@
 #include "lib/compile/source_data.hpp"
 #include "lib/compile/toolkit.hpp"
 
+template <>
+struct kiln::cache::Layout<kiln::Reuse> {
+  static auto fields(auto& reuse) {
+    return std::tie(reuse.kind, reuse.why, reuse.lines, reuse.bytes, reuse.total_bytes, reuse.together);
+  }
+};
+
 namespace kiln::detail {
 
-struct PchSettings {
-  std::string dir{};  ///< Empty switches precompiled headers off.
+struct ReuseSettings {
+  bool enabled = false;
+  std::string dir{};  ///< For precompiled headers; empty if there can be none.
   cache::Access access = cache::Access::owner;
   std::uint64_t max_size = 0;
   std::uint64_t patience_ms = 0;  ///< How long to wait for one that another worker is making.
   bool may_create = true;
   /// Set when a worker died over this one. The task runs without any, and if it then succeeds this one is dropped.
   std::optional<cache::Digest> suspect{};
+  cache::Digest pool{};       ///< Paused compilers are shared by the workers that are given the same.
+  std::uint64_t idle_ms = 0;  ///< How long one waits for its next use.
 
   static auto fields(auto& self) {
-    return std::tie(self.dir, self.access, self.max_size, self.patience_ms, self.may_create, self.suspect);
+    return std::tie(self.enabled, self.dir, self.access, self.max_size, self.patience_ms, self.may_create, self.suspect,
+                    self.pool, self.idle_ms);
   }
 };
 
 struct Task {
-  enum class Kind { compile, link, inspect };
+  enum class Kind { compile, link, inspect, forecast };
 
   Kind kind = Kind::compile;
   Toolkit toolkit{};
@@ -40,10 +51,12 @@ struct Task {
   Recipe recipe{};
   Backend backend = Backend::automatic;
   bool target_is_device = false;  ///< The target is a GPU's, so PTX will do if the compiler does not know it.
-  PchSettings pch{};
+  ReuseSettings reuse{};
+  /// Makes a compile stand for several, which differ only in their names. Each list takes the place of the recipe's.
+  std::vector<std::vector<std::string>> variants{};
 
   static auto fields(auto& self) {
-    return std::tie(self.kind, self.toolkit, self.inputs, self.recipe, self.backend, self.target_is_device, self.pch);
+    return std::tie(self.kind, self.toolkit, self.inputs, self.recipe, self.backend, self.target_is_device, self.reuse, self.variants);
   }
 };
 
@@ -60,12 +73,29 @@ struct Inspection {
   }
 };
 
+/// What a worker is at, in case it dies or must be stopped.
+struct Progress {
+  std::optional<cache::Digest> pch{};  ///< The header that it is making or using.
+  std::int32_t fork = 0;               ///< The fork of a paused compiler that is working for it.
+
+  static auto fields(auto& self) { return std::tie(self.pch, self.fork); }
+};
+
+/// A paused compiler that a task made or used.
+struct PausedUse {
+  cache::Digest name{};
+  std::uint64_t memory = 0;
+
+  static auto fields(auto& self) { return std::tie(self.name, self.memory); }
+};
+
 struct Reply {
-  enum class Status { done, rejected, bad_argument, unavailable, out_of_memory, using_pch };
+  /// `apart` says that variants cannot be compiled together.
+  enum class Status { done, rejected, bad_argument, unavailable, out_of_memory, progress, apart };
 
   Status status = Status::done;
-  /// An encoded artifact or Inspection if `done`, a portable log if `rejected`, an encoded key if `using_pch`, and
-  /// otherwise a message.
+  /// If `done`: an encoded artifact, Inspection, or list of one Reply for each variant. A portable log if `rejected`,
+  /// an encoded Progress if `progress`, and otherwise a message.
   std::string body{};
   cache::Digest tool_build{};
   /// Whether `dependencies` is known to be all that was read. If not, the result must not be kept.
@@ -73,11 +103,13 @@ struct Reply {
   cache::Dependencies dependencies{};
   cache::Stamps stamps{};
   PchUse pch = PchUse::none;
-  std::vector<std::string> remarks{};  ///< For the debug log.
+  Reuse reuse{};
+  std::string fallback{};  ///< Portable, as a log is.
+  std::vector<PausedUse> paused{};
 
   static auto fields(auto& self) {
     return std::tie(self.status, self.body, self.tool_build, self.watched, self.dependencies, self.stamps, self.pch,
-                    self.remarks);
+                    self.reuse, self.fallback, self.paused);
   }
 };
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cache/file.hpp"
+#include "lib/compile/paused_socket.hpp"
 #include "lib/compile/text.hpp"
 
 namespace kiln::detail {
@@ -75,13 +76,19 @@ Resources available_resources() {
   return limit_by_cgroups({cpus, memory}, "");
 }
 
-std::uint64_t memory_in_use(int pid) {
-  const std::string process = "/proc/" + std::to_string(pid);
-  const std::vector<std::uint64_t> pages = numbers(read_small(process + "/statm"));  // In all, resident, and shared.
+std::uint64_t own_memory(int pid) {
+  // In all, resident, and shared.
+  const std::vector<std::uint64_t> pages = numbers(read_small("/proc/" + std::to_string(pid) + "/statm"));
   if (pages.size() < 3) return 0;
-  std::uint64_t bytes = (pages[1] - std::min(pages[1], pages[2])) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-  for (const std::uint64_t child : numbers(read_small(process + "/task/" + std::to_string(pid) + "/children"))) {
-    bytes += memory_in_use(static_cast<int>(child));
+  return (pages[1] - std::min(pages[1], pages[2])) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+}
+
+std::uint64_t memory_in_use(int pid) {
+  const std::string id = std::to_string(pid);
+  std::uint64_t bytes = own_memory(pid);
+  for (const std::uint64_t child : numbers(read_small("/proc/" + id + "/task/" + id + "/children"))) {
+    const bool is_paused = read_small("/proc/" + std::to_string(child) + "/comm").starts_with(paused_process_name);
+    if (!is_paused) bytes += memory_in_use(static_cast<int>(child));
   }
   return bytes;
 }

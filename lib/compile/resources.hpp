@@ -18,7 +18,9 @@ Resources limit_by_cgroups(Resources machine, const std::string& root);
 /// The affinity mask and physical memory, within the control groups' limits.
 Resources available_resources();
 
-/// The resident bytes of a process and its descendants that are not backed by a file.
+/// The resident bytes of a process that are not backed by a file.
+std::uint64_t own_memory(int pid);
+/// The same with its descendants', but for paused compilers, which their pool accounts for.
 std::uint64_t memory_in_use(int pid);
 
 /// Whether a signal or a debugger has stopped the process.

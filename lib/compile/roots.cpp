@@ -62,9 +62,17 @@ std::vector<std::string> root_spellings(const SourceData& source, const Toolkit&
 }
 
 std::vector<std::string> search_path(const SourceData& source, const Toolkit& toolkit) {
+  return search_path(source, toolkit, root_spellings(source, toolkit));
+}
+
+std::vector<std::string> search_path(const SourceData& source, const Toolkit& toolkit,
+                                     const std::vector<std::string>& spellings) {
   std::vector<std::string> dirs;
   if (!source.headers.empty()) dirs.emplace_back(memory_spelling.substr(0, memory_spelling.size() - 1));
-  for (const std::string& dir : source.include_dirs) dirs.push_back(dir + ".");
+  for (std::size_t i = 0; i < source.include_dirs.size(); ++i) {
+    const std::string& spelling = spellings.at(root::first_include_dir + i);
+    dirs.push_back(spelling.substr(0, spelling.size() - 1));
+  }
   // Before the toolkit's, which may be /usr/include and hold the C library's headers too.
   dirs.emplace_back(builtin_spelling.substr(0, builtin_spelling.size() - 1));
   dirs.insert(dirs.end(), toolkit.include_dirs.begin(), toolkit.include_dirs.end());

@@ -39,6 +39,9 @@ std::vector<std::string> root_spellings(const SourceData& source, const Toolkit&
 
 /// The folders to search, in order, as the compiler is given them.
 std::vector<std::string> search_path(const SourceData& source, const Toolkit& toolkit);
+/// The same, where the include folders are spelt in another way.
+std::vector<std::string> search_path(const SourceData& source, const Toolkit& toolkit,
+                                     const std::vector<std::string>& spellings);
 
 /// A compiler's log with each root's place left open, so that it can be stored.
 std::string portable_log(std::string log, const SourceData& source, const Toolkit& toolkit);

@@ -42,12 +42,29 @@ struct Work {
   std::function<Turn()> begin = [] { return Turn{}; };
   std::function<void()> tick{};  ///< As in TaskLimits.
   std::function<void(Outcome)> done{};
+  /// Equal for compiles that differ only in their names. Where there are more of those than workers, a worker takes
+  /// several together.
+  std::optional<cache::Digest> family{};
+  /// Undoes `begin`, when such work goes back into the queue to be compiled by itself.
+  std::function<void()> put_back{};
 };
 
 /// Runs tasks, first come first served, in worker processes that are started on demand and end when idle.
 /// Each worker has a thread of its own, which lives as long as it does. Thread-safe.
 class WorkerPool {
  public:
+  /// While one lives, work that has a family waits, so that all of a batch is known before it is shared out.
+  class Batch {
+   public:
+    explicit Batch(WorkerPool& pool);
+    Batch(const Batch&) = delete;
+    Batch& operator=(const Batch&) = delete;
+    ~Batch();
+
+   private:
+    WorkerPool& pool_;
+  };
+
   explicit WorkerPool(const PoolSettings& settings);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
@@ -59,6 +76,8 @@ class WorkerPool {
   /// Returns a ticket for `cancel`. Throws UnavailableError if there is no thread to run it.
   std::uint64_t submit(Work work);
   void cancel(std::uint64_t ticket);
+  /// Submits and waits, on a pool that nothing else closes. Throws the outcome's error.
+  Reply ask(Work work);
 
   unsigned size() const;
   std::uint64_t workers_started() const noexcept;

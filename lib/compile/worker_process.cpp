@@ -121,7 +121,7 @@ WorkerProcess::~WorkerProcess() { stop(); }
 
 Reply WorkerProcess::run(const Task& task, const TaskLimits& limits, const std::string& what) {
   const Exchange exchange{limits, what, Clock::now()};
-  pch_in_use_.reset();
+  progress_ = {};
   taken_ = false;
   const std::string request = cache::encode(task);
   send(message_header(request.size()), exchange);
@@ -133,12 +133,12 @@ Reply WorkerProcess::run(const Task& task, const TaskLimits& limits, const std::
     if (reply.status == Reply::Status::out_of_memory) {
       throw WorkerError{format("{}: the worker ran out of memory", what), WorkerError::Cause::memory};
     }
-    if (reply.status != Reply::Status::using_pch) return reply;
-    pch_in_use_ = cache::decode<std::optional<cache::Digest>>(reply.body);
+    if (reply.status != Reply::Status::progress) return reply;
+    progress_ = cache::decode<Progress>(reply.body);
   }
 }
 
-std::uint64_t WorkerProcess::memory() const { return memory_in_use(pid_); }
+std::uint64_t WorkerProcess::memory() const { return memory_in_use(pid_) + (progress_.fork != 0 ? own_memory(progress_.fork) : 0); }
 
 void WorkerProcess::send(std::string_view bytes, const Exchange& exchange) {
   while (!bytes.empty()) {

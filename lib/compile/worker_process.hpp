@@ -39,7 +39,7 @@ class WorkerProcess {
   Reply run(const Task& task, const TaskLimits& limits, const std::string& what);
 
   /// The precompiled header that the last task was making or using, if any.
-  const std::optional<cache::Digest>& pch_in_use() const noexcept { return pch_in_use_; }
+  const std::optional<cache::Digest>& pch_in_use() const noexcept { return progress_.pch; }
 
   /// Whether the last task failed only because the process had died since the one before.
   bool died_idle() const noexcept { return tasks_taken_ > 0 && !taken_; }
@@ -57,7 +57,7 @@ class WorkerProcess {
   pid_t pid_ = -1;
   cache::Fd socket_;
   cache::Fd output_;
-  std::optional<cache::Digest> pch_in_use_;
+  Progress progress_;
   std::uint64_t tasks_taken_ = 0;
   bool taken_ = false;
 };

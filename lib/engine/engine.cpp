@@ -32,6 +32,17 @@ bool is_outdated_for(const Plan& plan, Outcome& outcome) {
   return !reply.watched || cache::find_change(reply.dependencies, plan.query.roots, reply.stamps) != nullptr;
 }
 
+// Debug information and relocatable code cannot be taken apart again.
+std::optional<cache::Digest> family_of(const Plan& plan, milliseconds timeout) {
+  const Recipe& recipe = plan.recipe;
+  if (recipe.names.empty() || recipe.emit != Format::cubin || recipe.records_paths() || recipe.has_flag("-rdc=true")) {
+    return std::nullopt;
+  }
+  const SourceData& source = SourceData::of(plan.inputs.front());
+  return cache::key_of(source.digest, source.name, source.dir, source.include_dirs, recipe.arch, recipe.flags,
+                       recipe.defines, plan.backend, plan.target_is_device, timeout.count());
+}
+
 }  // namespace
 
 std::shared_ptr<Engine> Engine::create(Settings settings) {
@@ -72,8 +83,24 @@ Job Engine::submit(Plan plan) {
 }
 
 Explanation Engine::explain(const Plan& plan) {
-  if (const auto found = tiers_.find_stored(plan)) return {plan.query.key.hex(), found->origin};
-  return {plan.query.key.hex(), Origin::compiled, tiers_.explain(plan)};
+  if (const auto found = tiers_.find_stored(plan)) {
+    return {.key = plan.query.key.hex(), .origin = found->origin, .fallback = found->artifact->fallback};
+  }
+  Explanation miss{.key = plan.query.key.hex(), .reasons = tiers_.explain(plan)};
+  if (!may_compile()) return miss;
+  Task task = task_for(plan);
+  task.kind = Task::Kind::forecast;
+  task.reuse.may_create = false;
+  try {
+    // A pool of its own, so as not to queue behind compiles.
+    const Reply reply = WorkerPool{settings_.pool}.ask({std::move(task), "explaining " + plan.label, settings_.timeout});
+    throw_if_refused(reply);
+    miss.reuse = reply.reuse;
+    miss.fallback = plan.localise(reply.fallback);
+  } catch (const Error& error) {
+    miss.reuse.why = error.what();
+  }
+  return miss;
 }
 
 EngineStats Engine::stats() const { return {tiers_.counters(), compiles_, shared_, pool_.workers_started()}; }
@@ -99,11 +126,16 @@ Artifact Engine::serve(const Plan& plan, const Found& found) {
     if (!found.record.dependencies) on_read({}, plan.query.roots);
     if (const auto read = tiers_.dependencies(plan, found)) on_read(*read, plan.query.roots);
   }
-  return deliver(plan, found.artifact, found.origin, PchUse::none);
+  return deliver(plan, found.artifact, found.origin, nullptr);
 }
 
-Artifact Engine::deliver(const Plan& plan, ArtifactPtr artifact, Origin origin, PchUse pch) const {
-  Provenance provenance{plan.query.key.hex(), origin, pch, Clock::now() - plan.start};
+Artifact Engine::deliver(const Plan& plan, ArtifactPtr artifact, Origin origin, const Reply* compile) const {
+  Provenance provenance{.key = plan.query.key.hex(),
+                        .origin = origin,
+                        .pch = compile != nullptr ? compile->pch : PchUse::none,
+                        .elapsed = Clock::now() - plan.start,
+                        .reuse = compile != nullptr ? compile->reuse : Reuse{.why = "a cache hit"},
+                        .fallback = artifact->fallback};
   reporter_.answered(plan, provenance);
   return {std::move(artifact), std::move(provenance)};
 }
@@ -153,24 +185,37 @@ void Engine::leave(const FlightPtr& flight, const JobState* job) {
   }
 }
 
+Task Engine::task_for(const Plan& plan) {
+  const milliseconds timeout = plan.timeout.value_or(settings_.timeout);
+  const milliseconds patience = std::min<milliseconds>(timeout / 4, std::chrono::seconds{30});
+  Task task{.kind = plan.kind,
+            .toolkit = *plan.toolkit,
+            .recipe = plan.recipe,
+            .backend = plan.backend,
+            .target_is_device = plan.target_is_device,
+            .reuse = {.enabled = settings_.pch,
+                      .dir = settings_.pch ? tiers_.pch_dir() : "",
+                      .access = settings_.cache.home.access,
+                      .max_size = settings_.pch_max_size,
+                      .patience_ms = static_cast<std::uint64_t>(patience.count()),
+                      // Making one must not be what pushes a compile past a tight timeout.
+                      .may_create = plan.may_create_pch && timeout >= std::chrono::seconds{30}}};
+  for (const Source& input : plan.inputs) task.inputs.push_back(SourceData::of(input));
+  return task;
+}
+
 // The callbacks may use `this`, because the destructor waits for the pool's threads.
 Work Engine::work_for(const FlightPtr& flight) {
   const Plan& plan = *flight->plan;
-  Work work{.task = {.kind = plan.kind,
-                     .toolkit = *plan.toolkit,
-                     .recipe = plan.recipe,
-                     .backend = plan.backend,
-                     .target_is_device = plan.target_is_device},
+  Work work{.task = task_for(plan),
             .what = (plan.kind == Task::Kind::link ? "linking " : "compiling ") + plan.label,
             .timeout = plan.timeout.value_or(settings_.timeout)};
-  for (const Source& input : plan.inputs) work.task.inputs.push_back(SourceData::of(input));
-  const milliseconds patience = std::min<milliseconds>(work.timeout / 4, std::chrono::seconds{30});
-  work.task.pch = {.dir = settings_.pch ? tiers_.pch_dir() : "",
-                   .access = settings_.cache.home.access,
-                   .max_size = settings_.pch_max_size,
-                   .patience_ms = static_cast<std::uint64_t>(patience.count()),
-                   // Making one must not be what pushes a compile past a tight timeout.
-                   .may_create = plan.may_create_pch && work.timeout >= std::chrono::seconds{30}};
+  if (work.task.reuse.enabled && work.task.reuse.may_create) work.family = family_of(plan, work.timeout);
+  work.put_back = [flight] {
+    flight->range.reset();
+    flight->claim->finish();
+    flight->claim.reset();
+  };
   work.begin = [this, flight, timeout = work.timeout] { return take_turn(*flight, timeout); };
   work.tick = [flight] { flight->claim->beat(); };
   work.done = [this, flight](Outcome outcome) { land(flight, std::move(outcome)); };
@@ -185,9 +230,11 @@ Turn Engine::take_turn(Flight& flight, milliseconds patience) {
   flight.found = tiers_.find(plan);
   if (flight.found) return {.skip = true};
   if (pause) return {.put_off = pause};
-  ++compiles_;
-  tiers_.count_miss();
-  if (reporter_.wants_reasons()) reporter_.missed(plan, tiers_.explain(plan));
+  if (!std::exchange(flight.counted, true)) {
+    ++compiles_;
+    tiers_.count_miss();
+    if (reporter_.wants_reasons()) reporter_.missed(plan, tiers_.explain(plan));
+  }
   const bool links = plan.kind == Task::Kind::link;
   flight.range = std::make_unique<ProfileRange>((links ? "link " : "compile ") + plan.label,
                                                 links ? TraceEvent::Kind::link : TraceEvent::Kind::compile);
@@ -197,10 +244,9 @@ Turn Engine::take_turn(Flight& flight, milliseconds patience) {
 ArtifactPtr Engine::accept(const Plan& plan, Outcome& outcome) {
   if (outcome.error || outcome.skipped) return nullptr;
   try {
-    for (const std::string& remark : outcome.reply.remarks) log(LogLevel::debug, "{}: {}", plan.label, remark);
     throw_if_failed(outcome.reply, plan);
-    ArtifactPtr artifact =
-        tiers_.keep(plan, outcome.reply, std::chrono::duration_cast<milliseconds>(Clock::now() - outcome.started));
+    const auto cost = (Clock::now() - outcome.started) / outcome.reply.reuse.together;
+    ArtifactPtr artifact = tiers_.keep(plan, outcome.reply, std::chrono::duration_cast<milliseconds>(cost));
     toolchain_.observe(to_string(artifact->backend), outcome.reply.tool_build);
     return artifact;
   } catch (const std::exception&) {
@@ -230,7 +276,7 @@ void Engine::land(const FlightPtr& flight, Outcome outcome) {
   std::vector<Artifact> answers;
   for (auto waiter = waiters.begin(); waiter != again && !outcome.error; ++waiter) {
     const Plan& plan = *waiter->plan;
-    answers.push_back(artifact ? deliver(plan, artifact, Origin::compiled, outcome.reply.pch)
+    answers.push_back(artifact ? deliver(plan, artifact, Origin::compiled, &outcome.reply)
                                : serve(plan, *flight->found));
   }
 

@@ -34,6 +34,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// Every failure goes to the job.
   Job submit(Plan plan);
 
+  /// Hold it while submitting many plans, and never while waiting for one.
+  WorkerPool::Batch batch() { return WorkerPool::Batch{pool_}; }
+
   bool may_compile() { return !settings_.cache_only && toolchain_.problem().empty(); }
 
   /// A hit, or nothing. Throws as a job would if a miss could not be compiled.
@@ -57,6 +60,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
     std::unique_ptr<cache::Claim> claim{};
     std::optional<Found> found{};
     std::unique_ptr<ProfileRange> range{};
+    bool counted = false;
   };
   using FlightPtr = std::shared_ptr<Flight>;
 
@@ -65,10 +69,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
   ~Engine();
 
   Artifact serve(const Plan& plan, const Found& found);
-  Artifact deliver(const Plan& plan, ArtifactPtr artifact, Origin origin, PchUse pch) const;
+  Artifact deliver(const Plan& plan, ArtifactPtr artifact, Origin origin, const Reply* compile) const;
   [[noreturn]] void refuse(const Plan& plan);
   FlightPtr join(const Waiter& waiter);
   void leave(const FlightPtr& flight, const JobState* job);
+  Task task_for(const Plan& plan);
   Work work_for(const FlightPtr& flight);
   Turn take_turn(Flight& flight, std::chrono::milliseconds patience);
   void land(const FlightPtr& flight, Outcome outcome);

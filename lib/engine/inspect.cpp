@@ -1,5 +1,3 @@
-#include <future>
-
 #include "kiln/error.hpp"
 #include "kiln/toolkit.hpp"
 #include "lib/compile/nvcc_tools.hpp"
@@ -26,17 +24,13 @@ ToolkitInfo inspect_toolkit(const Config& config) {
   const detail::Settings settings = detail::resolve(config);
   const auto [toolkit, passed_over] = detail::find_toolkit(settings.cuda_home);
 
-  std::promise<detail::Outcome> promise;
   detail::WorkerPool pool{settings.pool};
-  pool.submit({.task = {.kind = detail::Task::Kind::inspect, .toolkit = toolkit},
-               .what = "loading " + toolkit.nvrtc,
-               .timeout = settings.timeout,
-               .done = [&](detail::Outcome outcome) { promise.set_value(std::move(outcome)); }});
-  const detail::Outcome outcome = promise.get_future().get();
-  if (outcome.error) std::rethrow_exception(outcome.error);
-  detail::throw_if_refused(outcome.reply);
+  const detail::Reply reply = pool.ask({.task = {.kind = detail::Task::Kind::inspect, .toolkit = toolkit},
+                                        .what = "loading " + toolkit.nvrtc,
+                                        .timeout = settings.timeout});
+  detail::throw_if_refused(reply);
 
-  const auto inspection = cache::decode<detail::Inspection>(outcome.reply.body);
+  const auto inspection = cache::decode<detail::Inspection>(reply.body);
   return {.home = toolkit.home,
           .nvrtc = toolkit.nvrtc,
           .nvjitlink = toolkit.nvjitlink,

@@ -18,6 +18,8 @@ Job JitEngine::submit(const Request& request) const { return detail::submit(engi
 std::vector<Job> JitEngine::submit_batch(std::span<const Request> requests) const {
   std::vector<Job> jobs;
   jobs.reserve(requests.size());
+  const auto engine = engine_->here();
+  const auto batch = engine->batch();
   for (const Request& request : requests) jobs.push_back(submit(request));
   return jobs;
 }

@@ -24,6 +24,11 @@ cache::CacheSettings reporting_to(cache::CacheSettings settings, Reporter& repor
   return settings;
 }
 
+void localise(ArtifactData& artifact, const Plan& plan) {
+  artifact.log = plan.localise(artifact.log);
+  artifact.fallback = plan.localise(artifact.fallback);
+}
+
 Origin origin_of(cache::Tier tier) {
   if (tier == cache::Tier::home) return Origin::disk;
   return tier == cache::Tier::layer ? Origin::layer : Origin::remote;
@@ -48,19 +53,19 @@ std::optional<Found> Tiers::find_stored(const Plan& plan) {
   auto hit = results_.find(plan.query);
   auto artifact = hit ? decode_artifact(hit->result) : std::nullopt;
   if (!hit || !artifact || !plan.accepts(*artifact)) return std::nullopt;
-  artifact->log = plan.localise(artifact->log);
+  localise(*artifact, plan);
   return Found{std::make_shared<ArtifactData>(std::move(*artifact)), origin_of(hit->tier), std::move(hit->record)};
 }
 
 std::vector<std::string> Tiers::explain(const Plan& plan) { return results_.explain(plan.query, description_of(plan)); }
 
 ArtifactPtr Tiers::keep(const Plan& plan, const Reply& reply, std::chrono::milliseconds cost) {
-  const auto artifact = std::make_shared<ArtifactData>(cache::decode<ArtifactData>(reply.body));
+  const auto artifact = std::make_shared<ArtifactData>(decode_artifact(reply.body).value());
   const auto& mark = SourceData::of(plan.inputs.front()).tuning;
   auto dependencies = mark ? cache::merged(reply.dependencies, mark->read) : reply.dependencies;
   if (mark && dependencies) artifact->tuning = mark->winner;
-  std::string result = mark ? cache::encode(*artifact) : reply.body;
-  artifact->log = plan.localise(artifact->log);
+  std::string result = mark ? encode_artifact(*artifact) : reply.body;
+  localise(*artifact, plan);
   if (!reply.watched) {
     log(LogLevel::warning, "{} is not cached, because kiln could not account for every file that it read", plan.label);
     return artifact;

@@ -43,8 +43,8 @@ void send_reply(const detail::Reply& reply) {
   transmit(bytes);
 }
 
-void announce_pch(const std::optional<cache::Digest>& key) {
-  send_reply({.status = detail::Reply::Status::using_pch, .body = cache::encode(key)});
+void announce(const detail::Progress& progress) {
+  send_reply({.status = detail::Reply::Status::progress, .body = cache::encode(progress)});
 }
 
 }  // namespace kiln::worker

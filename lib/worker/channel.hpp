@@ -11,7 +11,6 @@ std::optional<detail::Task> receive_task();
 
 void send_reply(const detail::Reply& reply);
 
-/// Tells the library which precompiled header to blame if this process now dies.
-void announce_pch(const std::optional<cache::Digest>& key);
+void announce(const detail::Progress& progress);
 
 }  // namespace kiln::worker

@@ -1,8 +1,6 @@
 #include "lib/worker/lifetime.hpp"
 
 #include <poll.h>
-#include <sys/auxv.h>
-#include <sys/personality.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -22,8 +20,6 @@ namespace kiln::worker {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr unsigned long query_only = 0xffffffff;
 
 // A compile allocates and frees hundreds of megabytes. Keeping them, in huge pages, saves most of its page faults.
 constexpr const char* allocator_settings =
@@ -52,15 +48,9 @@ void watch_parent(pid_t parent) {
   end_life();
 }
 
-bool randomisation_is_off() {
-  const int persona = personality(query_only);
-  return persona != -1 && (persona & ADDR_NO_RANDOMIZE) != 0;
-}
-
 }  // namespace
 
 void begin_life(char** arguments) {
-  // The variable stops a loop where exec clears the persona again, as it does for a privileged program.
   constexpr const char* restarted = "KILN_WORKER_PARENT";
   const char* known_parent = std::getenv(restarted);
   const pid_t parent = known_parent != nullptr ? std::stoi(known_parent) : getppid();
@@ -68,31 +58,25 @@ void begin_life(char** arguments) {
     close_inherited();
     setenv(restarted, std::to_string(parent).c_str(), 1);
     setenv("GLIBC_TUNABLES", allocator_settings, 1);
-    personality(static_cast<unsigned long>(personality(query_only)) | ADDR_NO_RANDOMIZE);
-    execv(arguments[0], arguments);
-  }
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
   // NVRTC raises the soft limit to the hard one, and runaway nesting should not take gigabytes to fail.
+  // An unlimited stack would also move the libraries.
   rlimit stack{};
   getrlimit(RLIMIT_STACK, &stack);
   stack.rlim_max = std::min(stack.rlim_max, rlim_t{120} << 20);
   stack.rlim_cur = stack.rlim_max;
   setrlimit(RLIMIT_STACK, &stack);
+    execv(arguments[0], arguments);
+  }
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
   fs::current_path("/");
-  // A sanitizer maps memory as a thread starts. Were NVRTC being loaded meanwhile, its address would vary.
+  // A sanitizer maps memory as a thread starts. That must not happen while NVRTC is being placed.
   static std::latch started{1};
   std::thread{[parent] {
     started.count_down();
     watch_parent(parent);
   }}.detach();
   started.wait();
-}
-
-bool has_fixed_layout() {
-  static const bool fixed =
-      randomisation_is_off() || cache::try_read_file("/proc/sys/kernel/randomize_va_space", 16) == "0\n";
-  return fixed;
 }
 
 void delete_at_exit(const std::string& path) {

@@ -4,12 +4,9 @@
 
 namespace kiln::worker {
 
-/// Drops what the application left open, and starts this program again with address randomisation off if that is
-/// allowed. Then arranges for the process to end as soon as the application does or closes the socket.
+/// Drops what the application left open, and starts this program again with its own settings for the allocator. Then
+/// arranges for the process to end as soon as the application does or closes the socket.
 void begin_life(char** arguments);
-
-/// Whether every worker loads its libraries at the same addresses.
-bool has_fixed_layout();
 
 /// Has the file or folder at `path` deleted when the process ends, in the middle of a task too.
 void delete_at_exit(const std::string& path);

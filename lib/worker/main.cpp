@@ -11,6 +11,8 @@
 #include "lib/worker/lifetime.hpp"
 #include "lib/worker/link/device_runtime.hpp"
 #include "lib/worker/link/link_task.hpp"
+#include "lib/worker/nvcc/paused.hpp"
+#include "lib/worker/variants_task.hpp"
 
 namespace kiln::worker {
 namespace {
@@ -22,8 +24,9 @@ using detail::Task;
 class Tools {
  public:
   Reply run(const Task& task) {
-    // Always first, so that it has the same addresses in every worker, whatever the first task is.
     if (!nvrtc_) nvrtc_.emplace(task.toolkit);
+    if (task.kind == Task::Kind::forecast) return forecast(*nvrtc_, task);
+    if (!task.variants.empty()) return compile_variants(*nvrtc_, task);
     if (task.kind == Task::Kind::compile) {
       Reply reply = compile(*nvrtc_, task);
       return needs_runtime(task, reply) ? compile_with_runtime(*nvrtc_, linker(task.toolkit), task) : reply;
@@ -41,7 +44,7 @@ class Tools {
   }
 
   Reply inspect(const detail::Toolkit& toolkit) {
-    detail::Inspection inspection{.version = nvrtc_->version().text(), .fixed_layout = has_fixed_layout()};
+    detail::Inspection inspection{.version = nvrtc_->version().text(), .fixed_layout = nvrtc_->has_fixed_address()};
     for (const int arch : nvrtc_->archs()) inspection.archs.push_back("sm_" + std::to_string(arch));
     try {
       inspection.linker_version = linker(toolkit).version().text();
@@ -81,8 +84,10 @@ int main(int count, char** arguments) try {
   Tools tools;
   while (const auto task = receive_task()) {
     // This also says that the task was taken.
-    announce_pch(std::nullopt);
-    send_reply(answer(tools, *task));
+    announce({});
+    Reply reply = answer(tools, *task);
+    reply.paused = take_paused_uses();
+    send_reply(reply);
   }
   end_life();
 } catch (const std::exception& error) {

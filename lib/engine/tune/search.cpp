@@ -82,6 +82,7 @@ class Search {
 
   // Enough to keep any pool busy, and few enough that their code need not all be in memory.
   void submit_more() {
+    const auto batch = engine_.batch();
     for (; submitted_ < trials_.size() && running_.size() < 256; submitted_ = end_of_code(submitted_)) {
       const Options options = options_for(base_.options, tuning_, trials_[submitted_].variant);
       const Job job = engine_.submit(plan_compile({base_.source, options}, engine_.toolchain()));

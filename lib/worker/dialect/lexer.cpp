@@ -63,7 +63,10 @@ bool Lexer::skip_blanks() {
   bool ended_line = false;
   while (!rest_.empty()) {
     if (is_space(rest_[0])) {
-      ended_line |= take(1) == "\n";
+      if (take(1) != "\n") continue;
+      ended_line = true;
+      line_start_ = rest_;
+      line_number_ = line_;
     } else if (const std::size_t splice = splice_length(rest_)) {
       take(splice);
     } else if (rest_.starts_with("/*")) {

@@ -18,9 +18,13 @@ struct Lexeme {
 /// Splits source text into words, literals and other characters, and passes over comments. It takes any bytes.
 class Lexer {
  public:
-  explicit Lexer(std::string_view text) : rest_{text} {}
+  explicit Lexer(std::string_view text) : rest_{text}, line_start_{text} {}
 
   std::optional<Lexeme> next();
+
+  /// The text from the start of the latest lexeme's line, which no comment or splice spans; and that line's number.
+  std::string_view line_start() const noexcept { return line_start_; }
+  std::uint32_t line_number() const noexcept { return line_number_; }
 
  private:
   /// Whether a line ended.
@@ -28,7 +32,9 @@ class Lexer {
   std::string_view take(std::size_t count);
 
   std::string_view rest_;
+  std::string_view line_start_;
   std::uint32_t line_ = 1;
+  std::uint32_t line_number_ = 1;
   bool started_ = false;
 };
 

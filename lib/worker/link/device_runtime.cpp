@@ -14,11 +14,9 @@ namespace {
 
 using detail::Reply;
 
-bool rejected_for(const Reply& reply, std::string_view words) {
-  return reply.status == Reply::Status::rejected && reply.body.find(words) != std::string::npos;
+bool lacks_runtime(const Reply& reply) {
+  return reply.status == Reply::Status::rejected && reply.body.find("'__cudaCDP") != std::string::npos;
 }
-
-bool lacks_runtime(const Reply& reply) { return rejected_for(reply, "'__cudaCDP"); }
 
 std::string within(const detail::Toolkit& toolkit, const std::filesystem::path& path) {
   return path.lexically_relative(toolkit.home);
@@ -49,10 +47,10 @@ Reply link_in_runtime(const Linker& linker, detail::Task task, std::span<const c
       {.format = Format::archive, .content = std::string{Source::file(path).content()}, .name = path});
   Reply linked = linker.link(task);
   if (linked.status != Reply::Status::done) return linked;
-  auto artifact = cache::decode<detail::ArtifactData>(linked.body);
+  auto artifact = detail::decode_artifact(linked.body).value();
   std::erase_if(artifact.kernels, is_runtimes);
   std::erase_if(artifact.variables, is_runtimes);
-  linked.body = cache::encode(artifact);
+  linked.body = detail::encode_artifact(artifact);
   return linked;
 }
 
@@ -70,15 +68,14 @@ Reply link_with_runtime(const Linker& linker, detail::Task task) {
 
 bool needs_runtime(const detail::Task& task, const Reply& reply) {
   return task.recipe.emit == Format::cubin && !task.recipe.has_flag("-rdc=true") &&
-         (lacks_runtime(reply) || rejected_for(reply, "device-side kernel launch") ||
-          rejected_for(reply, "requires separate compilation mode"));
+         reply.status == Reply::Status::rejected && wants_device_runtime(reply.body);
 }
 
 Reply compile_with_runtime(const Nvrtc& nvrtc, const Linker& linker, detail::Task task) {
   task.recipe.flags.emplace_back("-rdc=true");
   Reply reply = compile(nvrtc, task);
   if (reply.status != Reply::Status::done) return reply;
-  auto compiled = cache::decode<detail::ArtifactData>(reply.body);
+  auto compiled = detail::decode_artifact(reply.body).value();
 
   detail::Task link{.kind = detail::Task::Kind::link, .toolkit = task.toolkit, .recipe = {.arch = compiled.arch}};
   link.inputs.push_back({.format = compiled.format, .content = compiled.image, .name = task.inputs.at(0).name});
@@ -90,11 +87,12 @@ Reply compile_with_runtime(const Nvrtc& nvrtc, const Linker& linker, detail::Tas
   reply.body = std::move(linked.body);
   if (reply.status != Reply::Status::done) return reply;
 
-  auto artifact = cache::decode<detail::ArtifactData>(reply.body);
+  auto artifact = detail::decode_artifact(reply.body).value();
   artifact.backend = compiled.backend;
   artifact.instantiations = std::move(compiled.instantiations);
   artifact.log.insert(0, compiled.log);
-  reply.body = cache::encode(artifact);
+  artifact.fallback = std::move(compiled.fallback);
+  reply.body = detail::encode_artifact(artifact);
   return reply;
 }
 

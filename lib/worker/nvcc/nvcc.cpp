@@ -1,53 +1,31 @@
-// nvcc runs its steps through a shell, so no text of the user's goes on its command line. Folders and defines go to GCC
-// in a response file, and name expressions into a stub that includes the source.
-
 #include "lib/worker/nvcc/nvcc.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <map>
 
 #include "kiln/error.hpp"
+#include "lib/base/cpp_text.hpp"
+#include "lib/base/diagnostics.hpp"
 #include "lib/base/format.hpp"
 #include "lib/compile/nvcc_tools.hpp"
 #include "lib/compile/roots.hpp"
 #include "lib/compile/text.hpp"
-#include "lib/worker/nvcc/watched_process.hpp"
+#include "lib/worker/module_seed.hpp"
+#include "lib/worker/nvcc/flags.hpp"
+#include "lib/worker/nvcc/lowered_names.hpp"
+#include "lib/worker/nvcc/paused.hpp"
+#include "lib/worker/nvcc/steps.hpp"
+#include "lib/worker/nvcc/stub.hpp"
 #include "lib/worker/observe/toolkit_file.hpp"
+#include "lib/worker/prefix/outline.hpp"
+#include "lib/worker/prefix/preprocessed.hpp"
+#include "lib/worker/prefix/probe.hpp"
 
 namespace kiln::worker {
 
 using detail::format;
-using namespace std::string_view_literals;
 
 namespace {
-
-constexpr std::string_view stub_name = "kiln_stub.cu";
-constexpr std::string_view name_variable = "__kiln_name_";
-
-// What these do, nvcc does unasked or has no use for.
-constexpr std::array nvrtc_only{"device-int128"sv, "device-float128"sv,      "minimal"sv,
-                                "no-cache"sv,      "builtin-move-forward"sv, "builtin-initializer-list"sv};
-// These would bring in files or programs that the cache does not see.
-constexpr std::array unwatchable{"options-file"sv, "-optf"sv, "-ccbin"sv, "compiler-bindir"sv, "-specs"sv, "plugin"sv};
-
-void add_flag(std::vector<std::string>& arguments, const std::string& flag) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || "_=+,./:-"sv.find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!std::ranges::all_of(flag, plain)) {
-    throw ArgumentError{
-        format("nvcc would pass the flag \"{}\" through a shell; use only letters, digits and _=+,./:-", flag)};
-  }
-  if (std::ranges::any_of(unwatchable, [&](std::string_view word) { return flag.find(word) != std::string::npos; })) {
-    throw ArgumentError{format("nvcc cannot be given {}, because the cache would not see what that reads", flag)};
-  }
-  const std::string_view bare = std::string_view{flag}.substr(std::min(flag.find_first_not_of('-'), flag.size()));
-  if (std::ranges::count(nvrtc_only, bare.substr(0, bare.find('='))) == 0) arguments.push_back(flag);
-}
-
-std::string in_quotes(std::string_view text) { return "\"" + detail::escape_quotes(text) + "\""; }
 
 // Drops the lines that speak of the stub, which the user never saw.
 std::string tidy_log(std::string_view log) {
@@ -60,126 +38,228 @@ std::string tidy_log(std::string_view log) {
   return kept;
 }
 
+// A name that nothing declares, unless it is one of the compiler's own.
+bool is_misspelling(const Diagnostic& error, std::string_view preprocessed) {
+  const std::string_view word = detail::first_quoted(error.message);
+  const bool is_undeclared = error.message.starts_with(format("identifier \"{}\" is undefined", word));
+  return is_undeclared && !word.starts_with('_') && word != "typeof" &&
+         detail::stands_only_at(preprocessed, word, error.file, error.line);
+}
+
 class NvccRun {
  public:
-  NvccRun(const detail::Task& task, const detail::Target& target)
-      : task_{task}, source_{task.inputs.at(0)}, target_{target}, tools_{detail::find_nvcc(task.toolkit)} {
-    // Debug information would resolve a relative name against the scratch folder.
-    const bool absolute = task.recipe.records_paths() && !source_.dir.empty();
-    std::vector<std::string> spellings = detail::root_spellings(source_, task.toolkit);
-    if (absolute) spellings.at(detail::root::source) = source_.dir + "./";
-    const std::string& base = spellings.at(detail::root::source);
-    code_path_ = base + source_.unit.substr(0, source_.unit.rfind('/') + 1) + "__kiln_code.cu";
-    const std::string shown = (absolute ? source_.dir : "") + source_.unit;
-    watch_.emplace(task, Backend::nvcc, std::move(spellings), Reading{});
-    watch_->allow(std::string{stub_name});
-    watch_->provide({code_path_, "#line 1 " + in_quotes(shown) + "\n" + source_.content + "\n"});
-    cache::replace_file(scratch_ / "gcc-flags", {}, gcc_flags());
+  NvccRun(const detail::Task& task, const detail::Target& target, const NvccOptions& options)
+      : task_{task}, target_{target}, options_{options}, tools_{detail::find_nvcc(task.toolkit)}, stub_{task} {
+    nvcc_ = {tools_.nvcc,
+             "-ccbin=" + tools_.host_compiler,
+             format("-Xcompiler=@{}", Stub::flags_name),
+             "-arch=" + target_.arch,
+             format("--{}", to_string(target_.emit)),
+             "-Wno-deprecated-gpu-targets",
+             "--keep"};
+    if (target_.emit == Format::ltoir) nvcc_.emplace_back("-dlto");
+    for (std::string& flag : nvcc_flags(task.recipe)) nvcc_.push_back(std::move(flag));
+    nvcc_.insert(nvcc_.end(), {std::string{stub_name}, "-o", std::string{result_name}});
+
+    const std::vector<cache::Root> roots = detail::roots_of(task.inputs.at(0), task.toolkit);
+    for (const std::string_view part : detail::nvcc_parts) {
+      depend_on_toolkit_file(part, roots, parts_.dependencies, parts_.stamps);
+    }
+    tools_key_ = cache::key_of(detail::nvcc_identity(task.toolkit), parts_.dependencies);
+    module_id_ = format("_00000000_12_kiln_stub_cu_{:08x}", module_seed(task).value_or(1));
   }
 
-  Pass run() {
-    Reading parts;
-    const std::vector<cache::Root> roots = detail::roots_of(source_, task_.toolkit);
-    for (const std::string_view part : detail::nvcc_parts)
-      depend_on_toolkit_file(part, roots, parts.dependencies, parts.stamps);
-
-    // nvcc cannot be asked for a lowered name. So a first run stores each address in a device variable, whose
-    // initialiser is read from the PTX; the real one refers to them from the host, which leaves no trace.
-    Pass pass;
-    if (!task_.recipe.names.empty()) pass.output = compile(Format::ptx, "__device__ ");
-    if (pass.succeeded()) {
-      std::vector<Symbol> instantiations = lowered_names(pass.output.image);
-      pass.output = compile(target_.emit, "");
-      pass.output.instantiations = std::move(instantiations);
-    }
-    if (!pass.succeeded()) {
-      for (const std::string& problem : watch_->problems()) pass.output.log.insert(0, "kiln: error: " + problem + "\n");
-    }
-    pass.reading = watch_->reading();
-    pass.reading.dependencies.insert(pass.reading.dependencies.end(), parts.dependencies.begin(),
-                                     parts.dependencies.end());
-    pass.reading.stamps.insert(pass.reading.stamps.end(), parts.stamps.begin(), parts.stamps.end());
-    pass.watched = watch_->complete();
-    return pass;
-  }
-
- private:
-  std::string gcc_flags() const {
-    // Otherwise GCC resolves links in a system header's path, and the watch would not see them.
-    std::string flags = "-fno-canonical-system-headers\n";
-    for (const std::string& dir : detail::search_path(source_, task_.toolkit)) {
-      flags += (dir.ends_with("/cccl") ? "-isystem " : "-I ") + in_quotes(dir) + "\n";
-    }
-    for (const std::string& define : task_.recipe.defines) flags += in_quotes("-D" + define) + "\n";
-    return flags;
-  }
-
-  std::string stub(std::string_view space) const {
-    std::string text = format("#if __has_include(\"{}0\")\n#endif\n#include \"{}\"\n#line 1 \"__nv_name_map\"\n",
-                              detail::Unit::probe_dir, code_path_);
-    for (std::size_t i = 0; i < task_.recipe.names.size(); ++i) {
-      const std::string& name = task_.recipe.names[i];
-      text += format("{}const void* {}{} = (const void*)({}{});\n", space, name_variable, i,
-                     name.starts_with('&') ? "" : "&", name);
-    }
-    return text;
-  }
-
-  NvrtcOutput compile(Format emit, std::string_view space) {
-    cache::replace_file(scratch_ / stub_name, {}, stub(space));
-    std::vector<std::string> arguments{tools_.nvcc,
-                                       "-ccbin=" + tools_.host_compiler,
-                                       "-Xcompiler=@gcc-flags",
-                                       "-arch=" + target_.arch,
-                                       format("--{}", to_string(emit)),
-                                       "-Wno-deprecated-gpu-targets"};
-    if (emit == Format::ltoir) arguments.emplace_back("-dlto");
-    if (emit != target_.emit && target_.emit == Format::ltoir) arguments.emplace_back("-rdc=true");
-    for (const std::string& flag : task_.recipe.flags) add_flag(arguments, flag);
-    arguments.insert(arguments.end(), {std::string{stub_name}, "-o", "result"});
-
-    const ProcessResult result = run_watched(std::move(arguments), scratch_, *watch_);
-    NvrtcOutput output{.log = tidy_log(result.output)};
-    if (result.succeeded) {
-      output.image = cache::try_read_file(scratch_ / "result", max_image_size).value_or("");
-    } else if (!watch_->probes().empty()) {
-      output.status = NvrtcOutput::Status::rejected;
+  NvccPass run() && {
+    stub_.write(folder_);
+    pass_.reuse.why = "reuse is switched off";
+    const std::optional<Steps> steps = list_steps();
+    const bool succeeded = steps ? run_steps(*steps) : run_driver();
+    Output& output = pass_.output;
+    output.log = tidy_log(output.log);
+    if (succeeded) {
+      output.image = folder_.read(result_name);
+      if (options_.stop_at_ptx) output.ptx = folder_.read(ptx_name);
+      output.instantiations =
+          lowered_names(task_.recipe.names, folder_.read(host_code_name), folder_.read(registrations_name));
+    } else if (started_) {
+      output.status = Output::Status::rejected;
     } else if (output.log.find("nvcc fatal") != std::string::npos) {
-      output.status = NvrtcOutput::Status::bad_flags;
+      output.status = Output::Status::bad_flags;
     } else {
       throw UnavailableError{
           format("nvcc does not work with {}, which must be a dynamically linked GCC that it supports; "
                  "NVCC_CCBIN chooses another:\n{}",
                  tools_.host_compiler, output.log)};
     }
-    return output;
+    pass_.watched &= pass_.reading.add(parts_);
+    return std::move(pass_);
   }
 
-  // Reads "__kiln_name_0 = symbol;" and "__kiln_name_0 = generic(symbol);".
-  std::vector<Symbol> lowered_names(std::string_view ptx) const {
-    std::vector<Symbol> symbols;
-    for (const std::string& name : task_.recipe.names) {
-      const std::string start = format(" {}{} = ", name_variable, symbols.size());
-      const std::size_t at = ptx.find(start);
-      if (at == std::string_view::npos) throw ArgumentError{format("\"{}\" names no kernel or device variable", name)};
-      std::string_view value = ptx.substr(at + start.size());
-      value = value.substr(0, value.find_first_of(");"));
-      symbols.push_back({name, std::string{value.substr(value.find('(') + 1)}});
+ private:
+  // To list them takes nvcc as long as a small kernel takes to compile, so a worker asks once.
+  std::optional<Steps> list_steps() {
+    static std::map<cache::Digest, std::string> listings;
+    if (listings.size() > 256) listings.clear();
+    std::string& listing = listings[cache::key_of(tools_key_, nvcc_)];
+    if (listing.empty()) {
+      Command dry_run{nvcc_};
+      dry_run.arguments.emplace_back("--dryrun");
+      ProgramResult result = run_program(std::move(dry_run), folder_);
+      if (result.succeeded) listing = std::move(result.errors);
     }
-    return symbols;
+    std::optional<Steps> steps = parse_steps(listing);
+    for (std::string_view rest = listing; steps && !rest.empty();) {
+      if (const std::string_view line = detail::take_line(rest); !line.starts_with("#$ ")) pass_.output.log += line;
+    }
+    return steps;
+  }
+
+  bool run_driver() {
+    Watch watch = stub_.watch(0, {}, {});
+    const ProgramResult result = run_watched({nvcc_}, folder_, watch);
+    pass_.reuse.why = "with these flags nvcc takes other steps than kiln knows";
+    pass_.output.log += result.output;
+    return take(result, watch);
+  }
+
+  bool run_steps(const Steps& steps) {
+    const std::optional<std::string> output = preprocess(steps.preprocess);
+    if (!output) return false;
+    const detail::Preprocessed input = detail::normalise_preprocessed(*output, stub_.quoted_unit());
+    if (const auto& error = options_.suspected_mistake; error && is_misspelling(*error, input.text)) {
+      pass_.output.log = format("{}({}): error: {}\n", error->file, error->line, error->message);
+      return false;
+    }
+    if (!compile(steps.front_end, input)) return false;
+
+    if (options_.stop_at_ptx && steps.rest.size() == 1) {
+      pass_.assembler = steps.rest[0];
+      std::erase_if(pass_.assembler.arguments, [](auto& word) { return word == ptx_name || word == "-o" || word == result_name; });
+      return true;
+    }
+    return std::ranges::all_of(steps.rest, [&](const Command& step) { return add_to_log(run_program(step, folder_)); });
+  }
+
+  // GCC is paused only after the very same text and defines. It is cheap beside the front end, which goes by its output.
+  std::optional<std::string> preprocess(const Command& command) {
+    static StopChooser chooser;
+    const detail::SourceData& source = task_.inputs.at(0);
+    const std::string text = task_.reuse.enabled ? source.content + '\n' : "\n";
+    const detail::Outline outline = detail::outline_of(text);
+    std::vector<detail::Position> places;
+    std::vector<Stop> stops;
+    const auto add_stop = [&](const detail::Position& at) {
+      places.push_back(at);
+      stops.push_back({name_for(command, stub_.key(at.offset)), stops.size() + 1});
+    };
+    if (task_.reuse.enabled) add_stop({});
+    for (const detail::Cut& cut : outline.cuts) {
+      if (cut.follows_include && !cut.in_guard && cut.at.offset <= source.content.size()) add_stop(cut.at);
+    }
+
+    const auto start = [&](std::size_t stop) {
+      Watch watch = stub_.watch(places[stop].offset, {}, {});
+      return start_paused(stops[stop].name, task_.reuse, command, folder_, watch, stub_.rest_path(), [&] {
+        return watch.complete() ? std::optional{cache::encode(watch.reading())} : std::nullopt;
+      });
+    };
+    const std::vector<cache::Root> roots = detail::roots_of(source, task_.toolkit);
+    const auto is_current = [&](const Fork& fork) {
+      auto prefix = cache::decode<Reading>(fork.note());
+      return cache::find_change(prefix.dependencies, roots, prefix.stamps) == nullptr;
+    };
+    if (auto choice = chooser.choose(stops, stops.size() - 1, 1, start, is_current)) {
+      const detail::Position& at = places[choice->stop];
+      Watch watch = stub_.watch(at.offset, at.directive(stub_.unit()), cache::decode<Reading>(choice->fork.note()));
+      watch.note_open(std::string{detail::probe_dir} + "start");
+      if (auto result = std::move(choice->fork).finish(folder_, &watch); result && watch.complete()) {
+        return take(*result, watch) ? std::optional{std::move(result->output)} : std::nullopt;
+      }
+    }
+    Watch watch = stub_.watch(0, {}, {});
+    ProgramResult result = run_watched(command, folder_, watch);
+    return take(result, watch) ? std::optional{std::move(result.output)} : std::nullopt;
+  }
+
+  bool compile(const Command& command, const detail::Preprocessed& input) {
+    static StopChooser chooser;
+    constexpr std::uint64_t worthwhile_bytes = std::uint64_t{256} << 10;
+    std::vector<Stop> stops;
+    cache::Digest before;
+    std::size_t from = 0;
+    for (const auto& [offset, line] : task_.reuse.enabled ? input.points : std::vector<detail::Preprocessed::Point>{}) {
+      const cache::Digest upto = cache::key_of(before, cache::digest_of({input.text.data() + from, offset - from}));
+      stops.push_back({name_for(command, cache::key_of(module_id_, upto)), offset});
+      // That point is not in every text that has the later ones.
+      if (stops.size() - 1 == input.after_headers) continue;
+      before = upto;
+      from = offset;
+    }
+
+    const Scratch own;
+    const auto start = [&](std::size_t stop) {
+      own.write(module_id_name, module_id_);
+      own.write(front_end_input, std::string_view{input.text}.substr(0, stops[stop].weight));
+      Watch none = stub_.watch(0, {}, {});
+      return start_paused(stops[stop].name, task_.reuse, command, own, none, front_end_input, [] { return ""; });
+    };
+    folder_.write(module_id_name, module_id_);
+    folder_.write(front_end_input, input.text);
+    Reuse& reuse = pass_.reuse;
+    reuse.total_bytes = input.text.size();
+    if (task_.reuse.enabled) reuse.why = "nvcc's front end could not be paused";
+    auto choice = chooser.choose(stops, input.after_headers, worthwhile_bytes, start, [](const Fork&) { return true; });
+    if (const auto result = choice ? std::move(choice->fork).finish(folder_, nullptr) : std::nullopt) {
+      const auto lines = static_cast<int>(input.points[choice->stop].line);
+      if (choice->is_new) {
+        reuse.why = format("no compiler was paused on the same source and headers up to line {}; now one is", lines);
+      } else {
+        reuse = {ReuseKind::paused, format("a paused compiler stands for the source up to line {}", lines), lines,
+                 stops[choice->stop].weight, input.text.size()};
+      }
+      return add_to_log(*result);
+    }
+    return add_to_log(run_program(command, folder_));
+  }
+
+  cache::Digest name_for(const Command& command, const cache::Digest& input) const {
+    return cache::key_of(task_.reuse.pool, tools_key_, command.arguments, input);
+  }
+
+  bool take(const ProgramResult& result, const Watch& watch) {
+    if (!result.succeeded) {
+      for (const std::string& problem : watch.problems()) pass_.output.log += "kiln: error: " + problem + "\n";
+    }
+    pass_.output.log += result.errors;
+    pass_.reading = watch.reading();
+    pass_.watched = watch.complete();
+    started_ = watch.started();
+    return result.succeeded;
+  }
+
+  bool add_to_log(const ProgramResult& result) {
+    pass_.output.log += result.output + result.errors;
+    return result.succeeded;
   }
 
   const detail::Task& task_;
-  const detail::SourceData& source_;
   const detail::Target& target_;
+  const NvccOptions& options_;
   detail::NvccTools tools_;
-  Scratch scratch_;
-  std::string code_path_;
-  std::optional<Watch> watch_;
+  Stub stub_;
+  Scratch folder_;
+  std::vector<std::string> nvcc_;
+  Reading parts_;
+  cache::Digest tools_key_;
+  std::string module_id_;
+  NvccPass pass_;
+  bool started_ = false;
 };
 
 }  // namespace
 
-Pass run_nvcc(const detail::Task& task, const detail::Target& target) { return NvccRun{task, target}.run(); }
+NvccPass run_nvcc(const detail::Task& task, const detail::Target& target, const NvccOptions& options) {
+  return NvccRun{task, target, options}.run();
+}
 
 }  // namespace kiln::worker

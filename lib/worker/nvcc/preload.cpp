@@ -1,41 +1,92 @@
-// libkiln-preload.so. It is loaded into nvcc and all that nvcc starts, and acts only in GCC's preprocessor.
+// libkiln-preload.so. It acts only in GCC's preprocessor and in nvcc's front end; see preload_protocol.hpp.
 
+#include <dlfcn.h>
 #include <fcntl.h>
-#include <sys/socket.h>
+#include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
 #include <cstdarg>
-#include <cstring>
+#include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
+#include "lib/worker/nvcc/pause.hpp"
 #include "lib/worker/nvcc/preload_protocol.hpp"
 
 namespace kiln::worker {
 namespace {
 
-bool is_preprocessor() { return std::string_view{program_invocation_short_name} == "cc1plus"; }
+bool is_program(std::string_view name) { return program_invocation_short_name == name; }
+bool is_preprocessor() { return is_program("cc1plus"); }
 
-int open_watched(const char* path, int flags) {
-  auto verdict = Verdict::absent;
-  iovec data{&verdict, sizeof verdict};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr reply{};
-  reply.msg_iov = &data;
-  reply.msg_iovlen = 1;
-  reply.msg_control = control.data();
-  reply.msg_controllen = control.size();
+Verdict ask(const char* path, Descriptors& attached) {
+  Verdict verdict;
   // To go on without an answer would be to read a file unseen.
-  if (send(preload_socket, path, std::strlen(path) + 1, MSG_NOSIGNAL) < 0 || recvmsg(preload_socket, &reply, 0) != 1) {
+  if (send(preload_socket, path, std::strlen(path) + 1, MSG_NOSIGNAL) < 0 ||
+      !receive_packet(preload_socket, verdict, attached)) {
     _exit(1);
   }
-  if (verdict == Verdict::direct) return openat(AT_FDCWD, path, flags);
+  return verdict;
+}
+
+int open_watched(const char* path, int flags) {
+  Descriptors attached{};
+  Verdict verdict = ask(path, attached);
+  if (verdict.kind == Verdict::Kind::pause) {
+    pause_and_fork(attached[0], attached[1], verdict.idle_ms);
+    verdict = ask(path, attached);
+  }
+  if (verdict.kind == Verdict::Kind::direct) return openat(AT_FDCWD, path, flags);
+  if (attached[0] < 0) errno = verdict.kind == Verdict::Kind::absent ? ENOENT : EMFILE;
+  return attached[0];
+}
+
+// The front end's input, while it is only a prefix. The front end opens it again to quote a line, and may keep that
+// stream open. So each stream has a position of its own in one descriptor, which a fork replaces.
+struct Input {
   int fd = -1;
-  if (const cmsghdr* attached = CMSG_FIRSTHDR(&reply)) std::memcpy(&fd, CMSG_DATA(attached), sizeof fd);
-  if (fd < 0) errno = verdict == Verdict::absent ? ENOENT : EMFILE;
-  return fd;
+  Verdict verdict{};
+  Descriptors attached{};
+  off64_t* first_stream = nullptr;
+} input;
+
+ssize_t read_input(void* cookie, char* buffer, std::size_t size) {
+  auto* at = static_cast<off64_t*>(cookie);
+  ssize_t got = pread64(input.fd, buffer, size, *at);
+  if (got == 0 && at == input.first_stream) {
+    input.first_stream = nullptr;
+    pause_and_fork(input.attached[0], input.attached[1], input.verdict.idle_ms);
+    if (dup2(openat(AT_FDCWD, front_end_input, O_RDONLY), input.fd) < 0) _exit(1);
+    got = pread64(input.fd, buffer, size, *at);
+  }
+  *at += std::max<ssize_t>(got, 0);
+  return got;
+}
+
+int seek_input(void* cookie, off64_t* offset, int from) {
+  auto* at = static_cast<off64_t*>(cookie);
+  // The prefix's size is not the input's.
+  if (from == SEEK_END) _exit(1);
+  *offset = *at = *offset + (from == SEEK_CUR ? *at : 0);
+  return 0;
+}
+
+std::FILE* open_stream(const char* path, const char* mode) {
+  static auto* const real = reinterpret_cast<std::FILE* (*)(const char*, const char*)>(dlsym(RTLD_NEXT, "fopen"));
+  if (mode[0] != 'r' || std::string_view{path} != front_end_input || !is_program("cicc")) return real(path, mode);
+  const bool first = input.fd < 0;
+  if (first) input.verdict = ask(path, input.attached);
+  if (input.verdict.kind != Verdict::Kind::pause) return real(path, mode);
+
+  auto* at = static_cast<off64_t*>(std::calloc(1, sizeof(off64_t)));
+  if (first) input.fd = openat(AT_FDCWD, path, O_RDONLY);
+  if (first) input.first_stream = at;
+  std::FILE* stream = fopencookie(at, "r", {read_input, nullptr, seek_input, nullptr});
+  if (at == nullptr || input.fd < 0 || stream == nullptr) _exit(1);
+  stream->_fileno = input.fd;
+  __fsetlocking(stream, FSETLOCKING_BYCALLER);
+  return stream;
 }
 
 int open_file(const char* path, int flags, std::va_list rest) {
@@ -69,6 +120,7 @@ int examine(std::string_view path, struct stat* status) {
 
 int replace_open(const char* path, int flags, ...) KILN_REPLACES("open");
 int replace_open64(const char* path, int flags, ...) KILN_REPLACES("open64") __attribute__((alias("open")));
+std::FILE* replace_fopen(const char* path, const char* mode) KILN_REPLACES("fopen");
 int replace_stat(const char* path, struct stat* status) KILN_REPLACES("stat");
 int replace_stat64(const char* path, struct stat* status) KILN_REPLACES("stat64") __attribute__((alias("stat")));
 int replace_xstat(int version, const char* path, struct stat* status) KILN_REPLACES("__xstat");
@@ -83,6 +135,7 @@ int replace_open(const char* path, int flags, ...) {
   return fd;
 }
 
+std::FILE* replace_fopen(const char* path, const char* mode) { return open_stream(path, mode); }
 int replace_stat(const char* path, struct stat* status) { return examine(path, status); }
 int replace_xstat(int /*version*/, const char* path, struct stat* status) { return examine(path, status); }
 

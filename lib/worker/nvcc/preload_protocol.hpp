@@ -1,17 +1,92 @@
 #pragma once
 
-// nvcc preprocesses with GCC, in another process. libkiln-preload.so is loaded into that, and asks the worker about
-// each file that it opens for reading: one packet with the path, answered by one with a Verdict.
+// libkiln-preload.so is loaded into two of nvcc's steps: GCC's preprocessor, and the front end, cicc.
+//
+// The preprocessor asks the worker about each file that it opens for reading, and cicc about its input: one packet with
+// the path, answered by one with a Verdict.
+//
+// A process that is told to pause becomes a server. A worker connects and sends a Wish, and then:
+//   1. The server forks. The fork sends a Greeting, with the note, and the server's standard output and error.
+//   2. The worker checks the note. It sends a byte with the fork's folder, watch socket, standard output and error.
+//   3. The fork opens the file again, there, and goes on. As it exits it sends its status, as an int.
+// A fork dies when its worker hangs up.
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+#include <span>
 
 namespace kiln::worker {
 
-/// Where the preprocessor finds the socket.
+/// Where these programs find the worker's socket.
 inline constexpr int preload_socket = 3;
 
-enum class Verdict : char {
-  direct,  ///< Open it as usual.
-  absent,
-  served,  ///< The packet carries a descriptor to read instead.
+/// The name of the front end's input.
+inline constexpr const char* front_end_input = "kiln_stub.cpp1.ii";
+
+struct Verdict {
+  enum class Kind : std::uint64_t {
+    direct,  ///< Open it as usual.
+    absent,
+    served,  ///< The packet carries a descriptor to read instead.
+    /// The packet carries a listening socket and a note. The preprocessor pauses at once, and cicc at the file's end.
+    pause,
+  };
+
+  Kind kind = Kind::absent;
+  std::uint64_t idle_ms = 0;  ///< How long to stay paused with no visitor.
 };
+
+struct Greeting {
+  std::int32_t fork = 0;
+  std::int32_t server = 0;
+};
+
+using Descriptors = std::array<int, 4>;
+
+/// Sends one packet with up to four descriptors.
+template <class T>
+bool send_packet(int socket, const T& message, std::span<const int> attached = {}) {
+  iovec data{const_cast<T*>(&message), sizeof message};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(Descriptors))> control{};
+  msghdr packet{};
+  packet.msg_iov = &data;
+  packet.msg_iovlen = 1;
+  if (!attached.empty()) {
+    packet.msg_control = control.data();
+    packet.msg_controllen = CMSG_SPACE(attached.size_bytes());
+    cmsghdr* header = CMSG_FIRSTHDR(&packet);
+    header->cmsg_len = CMSG_LEN(attached.size_bytes());
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(header), attached.data(), attached.size_bytes());
+  }
+  return sendmsg(socket, &packet, MSG_NOSIGNAL) == sizeof message;
+}
+
+/// Descriptors that the packet lacks are -1.
+template <class T>
+bool receive_packet(int socket, T& message, Descriptors& attached) {
+  iovec data{&message, sizeof message};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(Descriptors))> control{};
+  msghdr packet{};
+  packet.msg_iov = &data;
+  packet.msg_iovlen = 1;
+  packet.msg_control = control.data();
+  packet.msg_controllen = control.size();
+  attached.fill(-1);
+  ssize_t got = 0;
+  while ((got = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC)) < 0 && errno == EINTR) {
+  }
+  if (const cmsghdr* header = got > 0 ? CMSG_FIRSTHDR(&packet) : nullptr) {
+    std::memcpy(attached.data(), CMSG_DATA(header), std::min(header->cmsg_len - CMSG_LEN(0), sizeof attached));
+  }
+  return got == sizeof message;
+}
 
 }  // namespace kiln::worker

@@ -1,6 +1,5 @@
 #include "lib/worker/nvrtc/nvrtc.hpp"
 
-#include <link.h>
 #include <nvrtc.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include "lib/base/format.hpp"
 #include "lib/compile/toolkit_check.hpp"
 #include "lib/compile/toolkit_parts.hpp"
+#include "lib/worker/nvrtc/fixed_address.hpp"
 #include "lib/worker/nvrtc/pch_heap.hpp"
 
 namespace kiln::worker {
@@ -83,16 +83,6 @@ Version version_of(const std::string& path) {
   return version;
 }
 
-std::vector<std::uint64_t> load_addresses() {
-  std::vector<std::uint64_t> addresses;
-  const auto collect = [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
-    static_cast<std::vector<std::uint64_t>*>(list)->push_back(object->dlpi_addr);
-    return 0;
-  };
-  dl_iterate_phdr(collect, &addresses);
-  return addresses;
-}
-
 std::string without_terminator(std::string text) {
   while (text.ends_with('\0')) text.pop_back();
   return text;
@@ -101,12 +91,12 @@ std::string without_terminator(std::string text) {
 }  // namespace
 
 Nvrtc::Nvrtc(const detail::Toolkit& toolkit)
-    : version_{version_of(toolkit.nvrtc)}, identity_{detail::nvrtc_identity(toolkit)} {
+    : address_{load_at_fixed_address(toolkit.nvrtc)}, fixed_address_{is_fixed_address(address_)}, version_{version_of(toolkit.nvrtc)}, identity_{detail::nvrtc_identity(toolkit)} {
   api_ = std::make_unique<Api>(toolkit.nvrtc);
   // Loading it by its path first keeps NVRTC from finding another toolkit's through the library path.
   const detail::DynamicLibrary builtins{detail::matching_builtins(toolkit, version_)};
   detail::check_headers(toolkit, version_);
-  instance_ = cache::key_of(identity_, load_addresses());
+  instance_ = cache::key_of(identity_, address_);
 
   int count = 0;
   api_->check(api_->GetNumSupportedArchs(&count));
@@ -131,7 +121,8 @@ NvrtcOutput Nvrtc::compile(const NvrtcInput& input) const {
   const nvrtcResult result = api.CompileProgram(program, static_cast<int>(flags.size()), flags.data());
   if (result == NVRTC_ERROR_OUT_OF_MEMORY) throw std::bad_alloc{};
 
-  NvrtcOutput output{.log = without_terminator(api.fetch(program, api.GetProgramLogSize, api.GetProgramLog))};
+  NvrtcOutput output;
+  output.log = without_terminator(api.fetch(program, api.GetProgramLogSize, api.GetProgramLog));
   if (result != NVRTC_SUCCESS) {
     output.status =
         result == NVRTC_ERROR_INVALID_OPTION ? NvrtcOutput::Status::bad_flags : NvrtcOutput::Status::rejected;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "kiln/artifact.hpp"
 #include "lib/base/version.hpp"
 #include "lib/compile/toolkit.hpp"
+#include "lib/worker/pass.hpp"
 
 namespace kiln::worker {
 
@@ -22,14 +24,7 @@ struct NvrtcInput {
   Format emit = Format::cubin;
 };
 
-struct NvrtcOutput {
-  enum class Status { done, rejected, bad_flags };
-
-  Status status = Status::done;
-  std::string log{};
-  std::string image{};
-  std::string ptx{};  ///< What a cubin was assembled from.
-  std::vector<Symbol> instantiations{};
+struct NvrtcOutput : Output {
   bool created_pch = false;
 };
 
@@ -47,13 +42,17 @@ class Nvrtc {
   /// The targets it knows, such as 90, in rising order.
   const std::vector<int>& archs() const noexcept { return archs_; }
   const cache::Digest& identity() const noexcept { return identity_; }
-  /// Covers the identity and every address that a precompiled header may point to.
+  /// Covers the identity and the address, which a precompiled header points to.
   const cache::Digest& instance() const noexcept { return instance_; }
+  /// Whether other processes can have the same instance.
+  bool has_fixed_address() const noexcept { return fixed_address_; }
 
  private:
   struct Api;
 
   std::unique_ptr<Api> api_;
+  std::uintptr_t address_;
+  bool fixed_address_;
   Version version_;
   std::vector<int> archs_;
   cache::Digest identity_;

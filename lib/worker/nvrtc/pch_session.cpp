@@ -3,162 +3,362 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 #include <system_error>
 
-#include "cache/wire.hpp"
+#include "lib/base/diagnostics.hpp"
+#include "lib/base/format.hpp"
+#include "lib/compile/roots.hpp"
 #include "lib/worker/channel.hpp"
-#include "lib/worker/dialect/prelude_clash.hpp"
 #include "lib/worker/lifetime.hpp"
+#include "lib/worker/nvrtc/survey.hpp"
 
 namespace kiln::worker {
 
-using detail::pch_worthwhile_bytes;
+using detail::format;
+using detail::Setting;
 using State = PchNote::State;
 
 namespace {
 
-// A source may repeat one of its defines, which is the same definition only if that is not deferred.
-bool repeats_define(const detail::PchCandidate& candidate, std::string_view log) {
-  return candidate.defers_defines && log.find("redefinition of macro") != std::string_view::npos;
+// A precompiled header pays for itself once it stands for this many more bytes than the next best.
+constexpr std::uint64_t worthwhile_bytes = std::uint64_t{128} << 10;
+
+Pass foreseen_refusal(std::string log, Reading reading) {
+  return {.output = {.status = Output::Status::rejected, .log = std::move(log)},
+          .reading = std::move(reading),
+          .watched = true,
+          .foreseen = true};
 }
+
+Reading without(Reading reading, const std::set<cache::Digest>& contents) {
+  for (std::size_t i = reading.dependencies.size(); i-- > 0;) {
+    if (!contents.contains(reading.dependencies[i].content.value_or(cache::Digest{}))) continue;
+    reading.dependencies.erase(reading.dependencies.begin() + static_cast<std::ptrdiff_t>(i));
+    reading.stamps.erase(reading.stamps.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+  return reading;
+}
+
+std::string first_line(std::string_view text) { return std::string{text.substr(0, text.find('\n'))}; }
 
 }  // namespace
 
 PchSession::PchSession(const Nvrtc& nvrtc, const Passes& passes, const detail::Task& task)
-    : passes_{passes}, task_{task}, store_{task} {
-  if (task.pch.dir.empty()) return;
-  const cache::Digest compiler = cache::key_of(nvrtc.instance(), passes.prelude());
-  for (const detail::PchCandidate& candidate : passes.unit().candidates(compiler)) options_.push_back({candidate});
-}
+    : passes_{passes}, task_{task}, store_{task, nvrtc.has_fixed_address()} {}
 
-Pass PchSession::compile() {
-  std::optional<cache::Digest> suspect = task_.pch.suspect;
-  if (const Option* best = suspect ? nullptr : choose()) {
-    const std::string path = store_.file_path(best->candidate.key, best->note);
-    announce_pch(best->candidate.key);
-    Pass pass = passes_.use(best->candidate, path, best->note.reading);
-    announce_pch(std::nullopt);
-    if (pass.succeeded() && pass.used_pch && pass.watched && !repeats_define(best->candidate, pass.output.log)) {
-      pass.output.log.insert(0, best->note.log);
-      if (use_ == PchUse::none) use_ = PchUse::used;
-      record(pass, best);
-      return pass;
+Pass PchSession::compile(Refusal refusal) {
+  if (auto foreseen = prepare(refusal)) return std::move(*foreseen);
+  std::optional<cache::Digest> suspect = task_.reuse.suspect;
+  try {
+    // Making a header can show that it is unusable, or that a setting belongs in it. That is worth one more try.
+    for (int tries = 0; tries < 2 && task_.reuse.may_create && !suspect; ++tries) {
+      Option* wanted = worth_making();
+      if (wanted == nullptr && best_ == nullptr) wanted = claim();
+      if (wanted == nullptr || obtain(*wanted)) break;
     }
-    // The caller tries the other prelude next, which has headers of its own.
-    if (!pass.succeeded() && passes_.prelude() == Prelude::full && detail::redeclares_builtin(pass.output.log)) {
-      return pass;
-    }
-    remarks_.push_back("compiling again without the precompiled header, which gave: " + pass.output.log);
-    const bool at_fault = !pass.succeeded() || !pass.used_pch;
-    if (at_fault && access(path.c_str(), R_OK) == 0) suspect = best->candidate.key;
+  } catch (const std::system_error& error) {
+    trouble_ = error.what();
   }
 
-  use_ = PchUse::none;
-  Pass pass = passes_.plain();
-  record(pass, nullptr);
-  if (suspect && pass.succeeded()) give_up(*suspect);
+  if (best_ != nullptr && !suspect) {
+    const std::string path = store_.file_path(best_->key, best_->note);
+    announce({.pch = best_->key});
+    NvrtcPass pass = passes_.use(best_->prefix, path, best_->note.reading);
+    announce({});
+    const bool broke = pass.output.log.find("nternal error") != std::string::npos;
+    if (pass.used_pch && pass.watched && pass.doubt.empty() && !broke) {
+      pass.output.log.insert(0, best_->note.log);
+      pass.pch = created_ ? PchUse::created : PchUse::used;
+      pass.reuse = reuse_of(*best_, pass.reading);
+      record(pass);
+      return pass;
+    }
+    trouble_ = !pass.doubt.empty() ? pass.doubt : "NVRTC did not take the precompiled header";
+    if ((!pass.used_pch || broke) && access(path.c_str(), R_OK) == 0) suspect = best_->key;
+  }
+
+  NvrtcPass pass = passes_.plain();
+  if (suspect && trouble_.empty()) trouble_ = "NVRTC crashed on the precompiled header";
+  record(pass);
+  if (suspect && pass.succeeded()) {
+    change(*suspect, [&](PchNote& note) {
+      note = {.state = State::unusable, .log = trouble_};
+      return true;
+    });
+  }
+  pass.reuse = no_reuse(&pass);
   return pass;
 }
 
-const PchSession::Option* PchSession::choose() {
-  const Option* best = nullptr;
-  for (auto option = options_.rbegin(); option != options_.rend(); ++option) {
-    if (best != nullptr && option->candidate.prefix < best->candidate.prefix) break;
-    option->note = store_.read(option->candidate.key);
-    if (option->note.state == State::ready) best = &*option;
-  }
-  try {
-    for (Option& option : options_) {
-      if (task_.pch.may_create && is_worth_making(option, best) && obtain(option, best)) return &option;
-    }
-  } catch (const std::system_error& error) {
-    remarks_.emplace_back(error.what());
-  }
-  return best;
+Pass PchSession::forecast() {
+  if (auto foreseen = prepare(Refusal::foresee)) return std::move(*foreseen);
+  const Option* wanted = worth_making();
+  created_ = wanted != nullptr;
+  if (wanted == nullptr) wanted = best_;
+  return {.reuse = wanted != nullptr ? reuse_of(*wanted, {}) : no_reuse(nullptr)};
 }
 
-bool PchSession::is_worth_making(const Option& option, const Option* best) const {
-  if (best != nullptr && option.candidate.prefix <= best->candidate.prefix) return false;
-  if (option.note.state == State::unusable) return false;
-  // With nothing better at hand, a prefix of unknown weight is worth a guess.
-  if (option.note.state != State::seen) return best == nullptr;
-  const std::uint64_t bytes = option.note.reading.bytes;
-  const auto outweighs = [&](const Option& other) {
-    return other.note.state == State::seen && other.note.reading.bytes >= bytes + pch_worthwhile_bytes;
-  };
-  return bytes >= (best != nullptr ? best->note.reading.bytes : 0) + pch_worthwhile_bytes &&
-         std::ranges::none_of(options_, outweighs);
+// Reads the notes, and finds the longest prefix that is ready.
+std::optional<Pass> PchSession::prepare(Refusal refusal) {
+  const std::size_t cuts = passes_.unit().outline().cuts.size();
+  options_.reserve(cuts);
+  for (std::size_t cut = cuts; cut-- > 0 && best_ == nullptr;) {
+    Option& option = options_.emplace_back(Option{passes_.unit().prefix_to(cut)});
+    resolve(option);
+    if (option.note.state == State::ready) store_.check(option.key, option.note);
+    if (option.note.state == State::ready) best_ = &option;
+    if (best_ != nullptr || refusal == Refusal::confirm) continue;
+    for (const cache::Digest& key : {option.key, exact_key(option)}) {
+      PchNote note = key == option.key ? option.note : store_.read(key);
+      if (note.state == State::refused) store_.check(key, note);
+      if (note.state == State::refused) return foreseen_refusal(std::move(note.log), std::move(note.reading));
+    }
+  }
+  if (best_ != nullptr || (options_.empty() && refusal == Refusal::confirm)) return std::nullopt;
+
+  Survey found = survey(task_, passes_.setting_headers());
+  if (!found.missing.empty() && refusal == Refusal::foresee) {
+    return foreseen_refusal(std::move(found.missing), std::move(found.reading));
+  }
+  const std::vector<cache::Root> roots = detail::roots_of(task_.inputs.at(0), task_.toolkit);
+  for (Option& option : task_.reuse.may_create ? std::span{options_} : std::span<Option>{}) {
+    teach(option, [&](std::string_view name) {
+      return std::ranges::any_of(found.first_lines, [&](const auto& first) {
+        return roots[first.first].dir == name && first.second < cut_of(option).at.line;
+      });
+    });
+  }
+  return std::nullopt;
+}
+
+// Follows the notes to the prefix that holds each setting which it is known to read.
+void PchSession::resolve(Option& option) const {
+  const auto is_read = [&](std::string_view name) { return option.note.reads(name); };
+  do {
+    option.key = passes_.key(option.prefix);
+    option.note = store_.read(option.key);
+  } while (!passes_.unit().keep(option.prefix, is_read).empty());
+}
+
+// For what holds of this very text, and perhaps of no other with the same prefix.
+cache::Digest PchSession::exact_key(const Option& option) const {
+  const detail::SourceData& source = task_.inputs.at(0);
+  return cache::key_of(passes_.key(passes_.unit().prefix_to(option.prefix.cut)), source.unit, task_.recipe.defines,
+                       std::string_view{source.content}.substr(0, cut_of(option).at.offset));
+}
+
+// The longest prefix that an earlier compile had too; or a shorter one, which more sources may share, if it is nearly
+// as heavy.
+PchSession::Option* PchSession::worth_making() {
+  Option* wanted = nullptr;
+  std::uint64_t heaviest = 0;
+  for (Option& option : options_) {
+    if (option.note.state != State::seen) continue;
+    const std::uint64_t bytes = weight(option);
+    if (bytes < (best_ != nullptr ? weight(*best_) : 0) + worthwhile_bytes || bytes + worthwhile_bytes <= heaviest) break;
+    store_.check(option.key, option.note);
+    if (option.note.state != State::seen) continue;
+    heaviest = std::max(heaviest, bytes);
+    wanted = &option;
+  }
+  return wanted;
 }
 
 // Sixteen workers start on a batch that shares a prefix:
-//   1. A finds no note, claims the prefix and compiles without a header.
-//   2. B finds the claim, so the prefix is wanted twice. It makes the header and holds the lock meanwhile.
+//   1. A finds no note, claims each prefix and compiles without a header.
+//   2. B finds a claim, so that prefix is wanted twice. It makes the header and holds the lock meanwhile.
 //   3. The others wait for the lock, and then find the header ready.
-bool PchSession::obtain(Option& option, const Option* best) {
-  const cache::Digest& key = option.candidate.key;
-  const auto lock = store_.lock(key, std::chrono::milliseconds{task_.pch.patience_ms});
-  if (!lock.held()) return false;
-  option.note = store_.read(key);
-  if (option.note.state == State::unknown) {
-    store_.write(key, {.state = State::claimed});
-  } else if (option.note.state != State::ready && is_worth_making(option, best)) {
-    make(option);
+PchSession::Option* PchSession::claim() {
+  for (Option& option : options_) {
+    if (option.note.state == State::seen) break;
+    if (!cut_of(option).follows_include || option.note.state > State::claimed) continue;
+    if (option.note.state == State::claimed) return &option;
+    const auto lock = store_.lock(option.key, std::chrono::milliseconds{task_.reuse.patience_ms});
+    if (!lock.held()) break;
+    PchNote note = store_.read(option.key);
+    store_.check(option.key, note);
+    if (note.state != State::unknown) return &option;
+    store_.write(option.key, {.state = State::claimed, .words = std::move(note.words)});
   }
-  return option.note.state == State::ready;
+  return nullptr;
+}
+
+// Whether there is no more to try.
+bool PchSession::obtain(Option& option) {
+  {
+    const auto lock = store_.lock(option.key, std::chrono::milliseconds{task_.reuse.patience_ms});
+    if (!lock.held()) return true;
+    option.note = store_.read(option.key);
+    store_.check(option.key, option.note);
+    const bool is_light = option.note.state == State::seen && weight(option) < worthwhile_bytes;
+    const auto is_read = [&](std::string_view name) { return option.note.reads(name); };
+    const bool leads_on = !passes_.unit().keep(option.prefix, is_read).empty();
+    if (!leads_on && option.note.state < State::ready && !is_light) make(option);
+  }
+  resolve(option);
+  store_.check(option.key, option.note);
+  if (option.note.state == State::ready) best_ = &option;
+  return best_ == &option;
 }
 
 void PchSession::make(Option& option) {
-  const cache::Digest& key = option.candidate.key;
-  const std::string scratch = store_.scratch_path(key);
+  const std::string scratch = store_.scratch_path(option.key);
   delete_at_exit(scratch);
-  announce_pch(key);
-  const Pass pass = passes_.create(option.candidate, scratch);
-  announce_pch(std::nullopt);
+  announce({.pch = option.key});
+  const NvrtcPass pass = passes_.create(option.prefix, scratch);
+  announce({});
+  const bool made = pass.succeeded() && pass.created_pch && pass.watched && !pass.particular && pass.doubt.empty() &&
+                    pass.prefix_log.find(detail::Unit::made_up) == std::string::npos;
 
   PchNote note{.state = State::seen, .reading = pass.reading, .log = pass.prefix_log};
-  // A warning about the source itself would be repeated for other sources, at the wrong place.
-  const bool speaks_of_source = ("\n" + note.log).find("\n" + task_.inputs.at(0).unit + "(") != std::string::npos;
-  if (!pass.succeeded() || !pass.output.created_pch || !pass.watched || pass.particular || speaks_of_source ||
-      repeats_define(option.candidate, note.log)) {
-    remarks_.push_back("cannot precompile the headers: " + pass.output.log);
+  const bool is_heavy = note.reading.bytes + cut_of(option).at.offset >= worthwhile_bytes;
+  if (made && is_heavy) note.words = PchStore::words_in(scratch);
+  const std::set<std::string> folders = folders_in(note.reading, {});
+  note.words.add({folders.begin(), folders.end()});
+  if (is_heavy || !made) note.state = State::ready;
+  detail::Prefix wider = option.prefix;
+  const std::vector<std::string_view> read =
+      passes_.unit().keep(wider, [&](std::string_view name) { return note.reads(name); });
+  if (!read.empty()) {
+    note = {.words = std::move(option.note.words)};
+    note.words.add(read);
+  } else if (!made) {
     note.state = State::unusable;
+    note.log = !pass.doubt.empty() ? pass.doubt
+               : pass.particular   ? "it uses __BASE_FILE__"
+                                   : "NVRTC cannot precompile it: " + first_line(pass.output.log);
   }
-  if (note.state == State::seen && note.reading.bytes >= pch_worthwhile_bytes) {
-    store_.adopt(key, scratch, note);
-    use_ = PchUse::created;
+  if (note.state == State::ready) {
+    store_.adopt(option.key, scratch, note);
+    created_ = true;
   } else {
-    store_.write(key, note);
+    store_.write(option.key, note);
   }
   delete_now(scratch);
-  option.note = std::move(note);
+}
+
+// Leads later compiles from this prefix to the one that also holds the settings which it reads.
+void PchSession::teach(Option& option, const std::function<bool(std::string_view)>& is_read) const {
+  const std::vector<std::string_view> read = passes_.unit().keep(option.prefix, is_read);
+  if (read.empty()) return;
+  change(option.key, [&](PchNote& note) {
+    note.words.add(read);
+    return note.state != State::ready;
+  });
+  resolve(option);
+}
+
+void PchSession::teach(Option& option, const Reading& reading) const {
+  const std::set<std::string_view> names{reading.mentions.begin(), reading.mentions.end()};
+  teach(option, [&](std::string_view name) { return names.contains(name); });
+  const std::set<std::string> folders = folders_in(reading, passes_.moved_headers(option.prefix));
+  teach(option, [&](std::string_view name) { return folders.contains(std::string{name}); });
+}
+
+std::set<std::string> PchSession::folders_in(const Reading& reading, const std::set<cache::Digest>& ignored) const {
+  const std::vector<cache::Root> roots = detail::roots_of(task_.inputs.at(0), task_.toolkit);
+  std::set<std::string> folders;
+  for (const cache::Dependency& file : reading.dependencies) {
+    if (file.content && !ignored.contains(*file.content)) folders.insert(roots.at(file.root).dir);
+  }
+  return folders;
 }
 
 // Leaves a note on each prefix that this compile read for itself, unless as much is known already.
-void PchSession::record(const Pass& pass, const Option* used) {
-  if (!pass.watched) return;
-  try {
-    for (const Option& option : options_) {
-      const auto reading = pass.prefixes.find(option.candidate.prefix);
-      const bool covered = used != nullptr && option.candidate.prefix <= used->candidate.prefix;
-      if (covered || reading == pass.prefixes.end() || option.note.state > State::claimed) continue;
-      const cache::Digest& key = option.candidate.key;
-      if (const auto lock = store_.lock(key, {}); lock.held() && store_.read(key).state <= State::claimed) {
-        store_.write(key, {.state = State::seen, .reading = reading->second});
-      }
+void PchSession::record(const NvrtcPass& pass) {
+  const std::uint64_t reused = best_ != nullptr ? weight(*best_) : 0;
+  std::uint64_t noted = reused;
+  for (Option& option : std::views::reverse(options_)) {
+    const std::size_t cut = option.prefix.cut;
+    const auto reached = pass.cuts.find(cut);
+    if (!pass.watched || (best_ != nullptr && cut <= best_->prefix.cut)) continue;
+    if (cut == pass.refused_at) {
+      return record_refusal(option, reached != pass.cuts.end() ? reached->second : pass.reading, pass.refusal);
     }
-  } catch (const std::system_error& error) {
-    remarks_.emplace_back(error.what());
+    if (reached == pass.cuts.end()) return;
+
+    const std::uint64_t bytes = reached->second.bytes + cut_of(option).at.offset;
+    const bool follows_include = cut_of(option).follows_include;
+    const bool may_be_claimed = follows_include && best_ == nullptr;
+    if (!may_be_claimed && bytes < (follows_include ? reused : noted) + worthwhile_bytes) continue;
+    noted = bytes;
+    teach(option, reached->second);
+    change(option.key, [&](PchNote& note) {
+      store_.check(option.key, note);
+      if (note.state > State::claimed) return false;
+      note.state = State::seen;
+      note.reading = without(reached->second, passes_.moved_headers(option.prefix));
+      return true;
+    });
   }
 }
 
-void PchSession::give_up(const cache::Digest& key) {
+// An error in a header is the prefix's. Any other may be that of a setting, or name a line that only this source has.
+void PchSession::record_refusal(Option& option, const Reading& reading, const std::string& log) {
+  teach(option, reading);
+  const Reading shared = without(reading, passes_.moved_headers(option.prefix));
+  const std::string file = detail::first_error(log).value_or(Diagnostic{}).file;
+  const bool in_header = std::ranges::any_of(shared.dependencies, [&](const cache::Dependency& header) {
+    return header.content && file != task_.inputs.at(0).unit && file.ends_with(header.path);
+  });
+  change(in_header ? option.key : exact_key(option), [&](PchNote& note) {
+    store_.check(option.key, note);
+    if (note.state == State::ready) return false;
+    note = {.state = State::refused, .reading = in_header ? shared : reading, .log = log, .words = std::move(note.words)};
+    return true;
+  });
+}
+
+// Does nothing while another worker has the note, and nothing if it cannot be written.
+void PchSession::change(const cache::Digest& key, const std::function<bool(PchNote&)>& edit) const {
   try {
-    if (const auto lock = store_.lock(key, {}); lock.held()) {
-      store_.write(key, {.state = State::unusable});
-    }
-  } catch (const std::system_error& error) {
-    remarks_.emplace_back(error.what());
+    const auto lock = store_.lock(key, std::chrono::milliseconds{20});
+    if (!lock.held()) return;
+    if (PchNote note = store_.read(key); edit(note)) store_.write(key, std::move(note));
+  } catch (const std::system_error&) {
+    // Notes only save time.
   }
+}
+
+Reuse PchSession::reuse_of(const Option& option, const Reading& whole) const {
+  const auto lines = static_cast<int>(cut_of(option).at.line) - 1;
+  return {.kind = ReuseKind::pch,
+          .why = format("a precompiled header{} stands for the source up to line {}", created_ ? ", newly made," : "", lines),
+          .lines = lines,
+          .bytes = weight(option),
+          .total_bytes = whole.bytes == 0 ? 0 : whole.bytes + task_.inputs.at(0).content.size()};
+}
+
+// `pass` is null if nothing was compiled.
+Reuse PchSession::no_reuse(const NvrtcPass* pass) const {
+  Reuse none{.total_bytes = pass != nullptr ? pass->reading.bytes + task_.inputs.at(0).content.size() : 0};
+  const detail::Outline& outline = passes_.unit().outline();
+  const Option* heavy = nullptr;  // The shortest that is, or may be, worth a header.
+  for (const Option& option : options_) {
+    std::uint64_t bytes = option.note.state == State::seen ? weight(option) : worthwhile_bytes;
+    if (pass != nullptr && pass->cuts.contains(option.prefix.cut)) {
+      bytes = pass->cuts.at(option.prefix.cut).bytes + cut_of(option).at.offset;
+    }
+    if (bytes >= worthwhile_bytes) heavy = &option;
+  }
+  if (task_.reuse.dir.empty()) {
+    none.why = task_.reuse.enabled ? "there is no writable store for precompiled headers" : "reuse is switched off";
+  } else if (!trouble_.empty()) {
+    none.why = trouble_;
+  } else if (heavy == nullptr && outline.stuck_at != 0) {
+    none.why = format("no prefix can reach past line {}", outline.stuck_at);
+  } else if (heavy == nullptr) {
+    none.why = format("the source and its headers have no prefix of {} KiB, from which reuse pays", worthwhile_bytes >> 10);
+  } else if (heavy->note.state == State::unusable) {
+    none.why = format("the source up to line {} cannot be reused: {}", cut_of(*heavy).at.line - 1, heavy->note.log);
+  } else if (heavy->note.state == State::seen) {
+    none.why = "this request may not make a precompiled header, or could not wait for one";
+  } else {
+    none.why = format("no earlier compile had the same source and headers up to line {}{}", cut_of(*heavy).at.line - 1,
+                      passes_.unit().particulars(heavy->prefix));
+  }
+  return none;
 }
 
 }  // namespace kiln::worker

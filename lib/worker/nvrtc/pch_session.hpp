@@ -1,48 +1,68 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "lib/worker/nvrtc/nvrtc_pass.hpp"
+#include "lib/worker/nvrtc/passes.hpp"
 #include "lib/worker/nvrtc/pch_store.hpp"
 
 namespace kiln::worker {
 
-/// Compiles one task with the best precompiled header there is or is worth making.
+/// Compiles one task with the longest precompiled prefix that is ready or is worth making.
 ///
 /// Making one costs more than a compile and a few hundred megabytes, so the first compile with a prefix only leaves a
 /// note. The second makes the header if the same files are still there, while others that want it wait. Whatever goes
 /// wrong with a header, the answer is that of a compile without it.
 class PchSession {
  public:
+  enum class Refusal {
+    foresee,  ///< Do not run NVRTC where it is sure to fail, since something else will be tried.
+    confirm,
+  };
+
   /// All three must outlive this.
   PchSession(const Nvrtc& nvrtc, const Passes& passes, const detail::Task& task);
 
-  Pass compile();
-
-  PchUse use() const noexcept { return use_; }
-  std::vector<std::string> take_remarks() { return std::move(remarks_); }
+  Pass compile(Refusal refusal);
+  /// What `compile` would reuse or foresee. Compiles and writes nothing.
+  Pass forecast();
 
  private:
   struct Option {
-    detail::PchCandidate candidate;
+    detail::Prefix prefix;
+    cache::Digest key{};
     PchNote note{};
   };
 
-  const Option* choose();
-  bool is_worth_making(const Option& option, const Option* best) const;
-  bool obtain(Option& option, const Option* best);
+  void resolve(Option& option) const;
+  cache::Digest exact_key(const Option& option) const;
+  std::optional<Pass> prepare(Refusal refusal);
+  Option* worth_making();
+  Option* claim();
+  bool obtain(Option& option);
   void make(Option& option);
-  void record(const Pass& pass, const Option* used);
-  void give_up(const cache::Digest& key);
+  void teach(Option& option, const std::function<bool(std::string_view)>& is_read) const;
+  void teach(Option& option, const Reading& reading) const;
+  std::set<std::string> folders_in(const Reading& reading, const std::set<cache::Digest>& ignored) const;
+  void record(const NvrtcPass& pass);
+  void record_refusal(Option& option, const Reading& reading, const std::string& log);
+  void change(const cache::Digest& key, const std::function<bool(PchNote&)>& edit) const;
+
+  const detail::Cut& cut_of(const Option& option) const { return passes_.unit().outline().cuts[option.prefix.cut]; }
+  std::uint64_t weight(const Option& option) const { return option.note.reading.bytes + cut_of(option).at.offset; }
+  Reuse reuse_of(const Option& option, const Reading& whole) const;
+  Reuse no_reuse(const NvrtcPass* pass) const;
 
   const Passes& passes_;
   const detail::Task& task_;
   PchStore store_;
-  std::vector<Option> options_;
-  PchUse use_ = PchUse::none;
-  std::vector<std::string> remarks_;
+  std::vector<Option> options_;  // The longest first, down to the best.
+  Option* best_ = nullptr;
+  bool created_ = false;
+  std::string trouble_;
 };
 
 }  // namespace kiln::worker

@@ -1,6 +1,7 @@
 #include "lib/worker/nvrtc/pch_store.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,35 +27,40 @@ Digest proof_of(const cache::FileStatus& status) {
   return cache::key_of(cache::stamp_of(status), boot);
 }
 
-// Without a fixed layout, no other process can ever use these files.
-void mark_if_private(const std::string& path) {
-  if (!has_fixed_layout()) delete_at_exit(path);
-}
-
 }  // namespace
 
-PchStore::PchStore(const detail::Task& task)
-    : settings_{task.pch}, roots_{detail::roots_of(task.inputs.at(0), task.toolkit)} {}
+PchStore::PchStore(const detail::Task& task, bool shared)
+    : settings_{task.reuse}, shared_{shared}, roots_{detail::roots_of(task.inputs.at(0), task.toolkit)} {}
+
+void PchStore::mark_if_private(const std::string& path) const {
+  if (!shared_) delete_at_exit(path);
+}
 
 PchNote PchStore::read(const Digest& key) const {
   auto note = load(key);
   if (!note || (note->state == State::unusable && std::time(nullptr) - note->written > one_hour)) return {};
-  const std::pair before{note->reading.stamps, note->file_checked};
-  if (cache::find_change(note->reading.dependencies, roots_, note->reading.stamps) != nullptr) return {};
-  if (note->state != State::ready) return *note;
+  return std::move(*note);
+}
 
-  if (!file_is_whole(key, *note)) return {.state = State::seen, .reading = std::move(note->reading)};
-  utimensat(AT_FDCWD, (base(key) + ".note").c_str(), nullptr, 0);
-  if (before != std::pair{note->reading.stamps, note->file_checked}) {
-    try {
-      const auto held = lock(key, {});
-      const auto current = held.held() ? load(key) : std::nullopt;
-      if (current && current->file == note->file) save(key, *note);
-    } catch (const std::system_error&) {
-      // New stamps only save time, and the header serves a reader who cannot write them.
-    }
+void PchStore::check(const Digest& key, PchNote& note) const {
+  const std::pair before{note.reading.stamps, note.file_checked};
+  if (cache::find_change(note.reading.dependencies, roots_, note.reading.stamps) != nullptr) {
+    note = {.words = std::move(note.words)};
   }
-  return *note;
+  if (note.state == State::ready && !file_is_whole(key, note)) {
+    note = {.state = State::seen, .reading = std::move(note.reading), .words = std::move(note.words)};
+  }
+  if (note.state != State::ready) return;
+
+  utimensat(AT_FDCWD, (base(key) + ".note").c_str(), nullptr, 0);
+  if (before == std::pair{note.reading.stamps, note.file_checked}) return;
+  try {
+    const auto held = lock(key, {});
+    const auto current = held.held() ? load(key) : std::nullopt;
+    if (current && current->file == note.file) save(key, note);
+  } catch (const std::system_error&) {
+    // New stamps only save time, and the header serves a reader who cannot write them.
+  }
 }
 
 cache::FileLock PchStore::lock(const Digest& key, std::chrono::milliseconds patience) const {
@@ -70,6 +76,15 @@ void PchStore::write(const Digest& key, PchNote note) const {
 }
 
 std::string PchStore::scratch_path(const Digest& key) const { return cache::temporary_name(base(key)); }
+
+detail::Vocabulary PchStore::words_in(const std::string& scratch) {
+  const auto file = cache::open_file(scratch);
+  void* bytes = file ? mmap(nullptr, file->size(), PROT_READ, MAP_SHARED | MAP_POPULATE, file->fd.get(), 0) : MAP_FAILED;
+  if (bytes == MAP_FAILED) cache::throw_errno("read", scratch);
+  detail::Vocabulary words = detail::Vocabulary::of_header({static_cast<const char*>(bytes), file->size()});
+  munmap(bytes, file->size());
+  return words;
+}
 
 void PchStore::adopt(const Digest& key, const std::string& scratch, PchNote& note) const {
   auto file = cache::open_file(scratch);

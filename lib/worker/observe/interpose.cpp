@@ -16,15 +16,46 @@ std::mutex mutex;
 Watch* active = nullptr;
 bool has_examined = false;  // In this compile.
 
+// A served file. Unlike `fmemopen`'s, this tells a file that is compiled from one that `__has_include` only opens.
+struct Served {
+  std::string path;
+  std::string_view text;
+  off64_t at = 0;
+
+  static ssize_t read(void* cookie, char* buffer, std::size_t size) {
+    Served& self = *static_cast<Served*>(cookie);
+    const std::size_t got = self.text.copy(buffer, size, static_cast<std::size_t>(self.at));
+    self.at += static_cast<off64_t>(got);
+    if (got == 0) {
+      const std::lock_guard lock{mutex};
+      if (active != nullptr) active->note_entered(self.path);
+    }
+    return static_cast<ssize_t>(got);
+  }
+
+  static int seek(void* cookie, off64_t* offset, int from) {
+    Served& self = *static_cast<Served*>(cookie);
+    const auto size = static_cast<off64_t>(self.text.size());
+    *offset += from == SEEK_END ? size : from == SEEK_CUR ? self.at : 0;
+    if (*offset < 0 || *offset > size) return -1;
+    self.at = *offset;
+    return 0;
+  }
+
+  static int close(void* cookie) {
+    delete static_cast<Served*>(cookie);
+    return 0;
+  }
+};
+
 std::FILE* open_stream(const char* path, const char* mode) {
   const std::lock_guard lock{mutex};
   if (active == nullptr || mode[0] != 'r' || active->is_incidental(path, true)) {
     static auto* const real = reinterpret_cast<std::FILE* (*)(const char*, const char*)>(dlsym(RTLD_NEXT, "fopen"));
     return real(path, mode);
   }
-  active->note_open(path);
-  if (const Watch::File* file = active->look_up(path)) {
-    std::FILE* stream = fmemopen(const_cast<char*>(file->text.data()), file->text.size(), "r");
+  if (const Watch::File* file = active->open_for_nvrtc(path)) {
+    std::FILE* stream = fopencookie(new Served{path, file->text}, "r", {Served::read, nullptr, Served::seek, Served::close});
     // NVRTC reads a character at a time, and each would take the stream's lock.
     if (stream != nullptr) __fsetlocking(stream, FSETLOCKING_BYCALLER);
     return stream;

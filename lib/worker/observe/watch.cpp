@@ -7,13 +7,16 @@
 #include <array>
 #include <charconv>
 #include <climits>
+#include <cstring>
 #include <system_error>
 
 #include "lib/base/format.hpp"
 #include "lib/compile/header_edits.hpp"
 #include "lib/compile/roots.hpp"
 #include "lib/compile/text.hpp"
-#include "lib/worker/prefix/pch_policy.hpp"
+#include "lib/worker/dialect/lexer.hpp"
+#include "lib/worker/prefix/outline.hpp"
+#include "lib/worker/prefix/probe.hpp"
 
 namespace kiln::worker {
 namespace {
@@ -26,32 +29,21 @@ std::string real_path(const cache::Fd& fd, const std::string& otherwise) {
   return size > 0 ? std::string(path.data(), static_cast<std::size_t>(size)) : otherwise;
 }
 
-}  // namespace
+std::uint64_t digest_of_place(const auto& place) { return cache::key_of(place.first, place.second).low; }
 
-bool Reading::add(const Reading& other) {
-  const auto place = [](const cache::Dependency& dependency) { return std::tie(dependency.root, dependency.path); };
-  for (std::size_t i = 0; i < other.dependencies.size(); ++i) {
-    const cache::Dependency& added = other.dependencies[i];
-    const auto at = std::ranges::lower_bound(dependencies, place(added), {}, place);
-    if (at == dependencies.end() || place(*at) != place(added)) {
-      stamps.insert(stamps.begin() + (at - dependencies.begin()), other.stamps.at(i));
-      dependencies.insert(at, added);
-    } else if (at->content != added.content) {
-      return false;
-    }
-  }
-  return true;
-}
+}  // namespace
 
 Watch::Watch(const detail::Task& task, Backend backend, std::vector<std::string> spellings, const Reading& precompiled)
     : source_{task.inputs.at(0)},
       backend_{backend},
       roots_{detail::roots_of(source_, task.toolkit)},
       spellings_{std::move(spellings)},
+      true_spellings_{detail::root_spellings(source_, task.toolkit)},
       bytes_{precompiled.bytes},
       macro_tests_{precompiled.macro_tests},
       clues_{precompiled.clues},
-      counter_{precompiled.counter} {
+      counter_{precompiled.counter},
+      precompiled_entered_{precompiled.entered} {
   for (std::size_t i = 0; i < precompiled.dependencies.size(); ++i) {
     const cache::Dependency& dependency = precompiled.dependencies[i];
     seen_.emplace(Place{dependency.root, dependency.path}, Seen{dependency.content, precompiled.stamps.at(i)});
@@ -70,10 +62,13 @@ bool Watch::is_incidental(std::string_view path, bool opening) const {
 }
 
 const Watch::File* Watch::look_up(std::string_view path) {
-  if (path.starts_with(detail::Unit::probe_dir)) return nullptr;
+  if (path.starts_with(detail::probe_dir)) return nullptr;
   if (path.starts_with(Counter::dir)) return counter_bit_ ? &*counter_bit_ : nullptr;
   if (const auto given = provided_.find(path); given != provided_.end()) return &*given->second.file;
-  const Place place = place_of(path);
+  return file_at(place_of(path));
+}
+
+const Watch::File* Watch::file_at(const Place& place) {
   // Most look-ups pass through kiln's headers on their way to the toolkit's.
   if (place.first == root::builtin && !roots_[root::builtin].in_memory(place.second)) return nullptr;
   // nvcc has the real standard headers, and gets only the helpers.
@@ -84,7 +79,9 @@ const Watch::File* Watch::look_up(std::string_view path) {
     Seen now = load(place);
     // The precompiled header was checked a moment ago, and holds the old content.
     if (!is_new && now.content != seen.content) consistent_ = false;
+    if (is_new && now.file && !ignored_contents_.contains(*now.content)) find_mentions(now.file->text);
     if (now.file && backend_ == Backend::nvrtc) prepare_for_nvrtc(place, *now.file);
+    if (now.file) now.file->root = place.first;
     if (is_new && now.file) bytes_ += now.file->text.size();
     seen = std::move(now);
     seen.loaded = true;
@@ -96,17 +93,63 @@ void Watch::provide(const Header& file) { provided_.emplace(file.name, serve(fil
 
 void Watch::note_open(std::string_view path) {
   if (path.starts_with(Counter::dir)) counter_bit_ = counter_.ask(path) ? serve("\n", "bit", {}).file : std::nullopt;
-  if (path == detail::Unit::early_probe) particular_ = true;
-  if (!path.starts_with(detail::Unit::probe_dir)) return;
-  path.remove_prefix(detail::Unit::probe_dir.size());
+  if (!path.starts_with(detail::probe_dir)) return;
+  path.remove_prefix(detail::probe_dir.size());
+  started_ = true;
+  if (path == "doubt") doubt_ = "the macro that guards the source is already defined";
   std::size_t prefix = 0;
   if (std::from_chars(path.data(), path.data() + path.size(), prefix).ec == std::errc{}) {
     probes_.try_emplace(prefix, reading());
   }
 }
 
+const Watch::File* Watch::open_for_nvrtc(std::string_view path) {
+  note_open(path);
+  const File* file = look_up(path);
+  if (file == nullptr || precompiled_entered_.empty() || provided_.contains(path)) return file;
+  const Place place = place_of(path);
+  const bool renamed = spellings_[place.first] != true_spellings_[place.first];
+  if (renamed && file->text.find("__FILE__") != std::string::npos) doubt_ = place.second + " uses __FILE__";
+  if (!is_entered_elsewhere(place, *file)) return file;
+
+  static const File nothing{"\n"};
+  const detail::Guard guard = detail::guard_of(file->text);
+  if (guard == detail::Guard::unknown) doubt_ = place.second + " is included by two paths, and has no plain guard";
+  return guard == detail::Guard::once ? &nothing : file;
+}
+
+// A precompiled header remembers the paths that `#pragma once` closed, but not which files they led to. So NVRTC would
+// compile such a file again if it came by another path.
+bool Watch::is_entered_elsewhere(const Place& place, const File& file) {
+  const auto was_entered = [&](const Place& other) {
+    return std::ranges::binary_search(precompiled_entered_, digest_of_place(other));
+  };
+  const auto own = seen_.find(place);
+  if (own == seen_.end() || was_entered(place)) return false;
+  return std::ranges::any_of(seen_, [&](const auto& other) {
+    const File* twin = other.second.content == own->second.content && was_entered(other.first) ? file_at(other.first) : nullptr;
+    return twin != nullptr && twin->status.st_ino == file.status.st_ino;
+  });
+}
+
+void Watch::note_entered(std::string_view path) { entered_.insert(digest_of_place(place_of(path))); }
+
+void Watch::look_out_for(std::unordered_set<std::string_view> names, std::set<cache::Digest> ignored) {
+  wanted_names_ = std::move(names);
+  ignored_contents_ = std::move(ignored);
+}
+
+void Watch::find_mentions(std::string_view text) {
+  // A search for one name is some twenty times as fast as the lexer.
+  const auto may_be_there = [&](std::string_view name) { return memmem(text.data(), text.size(), name.data(), name.size()); };
+  if (wanted_names_.size() < 20 && std::ranges::none_of(wanted_names_, may_be_there)) return;
+  for (detail::Lexer lexer{text}; const auto token = lexer.next();) {
+    if (token->kind == detail::Lexeme::Kind::word && wanted_names_.erase(token->text) > 0) mentions_.emplace_back(token->text);
+  }
+}
+
 Reading Watch::reading() const {
-  Reading all{.bytes = bytes_, .macro_tests = macro_tests_, .clues = clues_, .counter = counter_.next()};
+  Reading all{.bytes = bytes_, .macro_tests = macro_tests_, .clues = clues_, .counter = counter_.next(), .entered = {entered_.begin(), entered_.end()}, .mentions = mentions_};
   for (const auto& [place, seen] : seen_) {
     all.dependencies.push_back({place.first, place.second, seen.content});
     all.stamps.push_back(seen.stamp);
@@ -153,7 +196,7 @@ Watch::Seen Watch::load(const Place& place) {
 
 void Watch::prepare_for_nvrtc(const Place& place, File& file) {
   if (place.first == root::builtin) return;
-  const std::string path = spellings_[place.first] + place.second;
+  const std::string path = true_spellings_[place.first] + place.second;
   if (!roots_[place.first].ships_with_tool) {
     detail::find_host_macro_tests(path, file.text, macro_tests_);
     detail::find_clues(path, file.text, clues_);
@@ -169,7 +212,7 @@ Watch::Seen Watch::serve(std::string bytes, const std::string& identity, const c
     bytes = "#error this file is not UTF-8 text\n";
   }
   if (bytes.find("__BASE_FILE__") != std::string::npos) particular_ = true;
-  File file{detail::clean_text(std::move(bytes)), status};
+  File file{detail::clean_text(std::move(bytes)), status, *seen.content};
   file.status.st_mode = S_IFREG | 0444;
   file.status.st_size = static_cast<off_t>(file.text.size());
   // `#pragma once` goes by inode, and a precompiled header remembers inodes. Real ones change when a file is saved

@@ -3,39 +3,20 @@
 #include <cstdint>
 #include <cstdio>
 #include <map>
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include "cache/dependencies.hpp"
 #include "lib/compile/protocol.hpp"
-#include "lib/worker/dialect/host_macros.hpp"
-#include "lib/worker/dialect/misreadings.hpp"
 #include "lib/worker/observe/counter.hpp"
+#include "lib/worker/observe/reading.hpp"
 
 namespace kiln::worker {
-
-/// Everything a compile had looked at by some point.
-struct Reading {
-  cache::Dependencies dependencies{};
-  cache::Stamps stamps{};
-  std::uint64_t bytes = 0;                       ///< The size of the files among them.
-  std::vector<detail::MacroTest> macro_tests{};  ///< In the user's headers.
-  std::vector<detail::Clue> clues{};             ///< In the user's headers.
-  std::uint32_t counter = 0;                     ///< The next value of `__COUNTER__`.
-
-  static auto fields(auto& self) {
-    return std::tie(self.dependencies, self.stamps, self.bytes, self.macro_tests, self.clues, self.counter);
-  }
-
-  /// Adds the paths that only `other` looked at. False if the two saw a file differently.
-  bool add(const Reading& other);
-};
 
 /// The file system as one compile sees it. Each path is read from the disk once, and the compiler is served the very
 /// bytes that were hashed, so an edit during the compile cannot separate a result from its record.
@@ -45,10 +26,12 @@ class Watch {
   struct File {
     std::string text;
     cache::FileStatus status{};
+    cache::Digest content{};  ///< As it is stored.
+    std::uint32_t root = 0;
   };
 
-  /// `spellings` is as `root_spellings` gives it, and `precompiled` is what went into the precompiled header in use.
-  /// The task must outlive the watch.
+  /// `spellings` says how the compiler's paths under each root begin, and `precompiled` is what the prefix in use was
+  /// made from. With `Backend::none`, files are read but not made ready for a compiler. The task must outlive the watch.
   Watch(const detail::Task& task, Backend backend, std::vector<std::string> spellings, const Reading& precompiled);
 
   /// Null if there is no such file. It lasts as long as the watch.
@@ -61,13 +44,24 @@ class Watch {
   void provide(const Header& file);
   /// Notes that the compiler opened `path`, and did not only examine it. Call it before `look_up`.
   void note_open(std::string_view path);
+  /// As `look_up`, for NVRTC to read. A file that `#pragma once` rules out is empty.
+  const File* open_for_nvrtc(std::string_view path);
+  /// Notes that NVRTC read `path` to its end.
+  void note_entered(std::string_view path);
+  /// Lists in the reading each of these names that a file mentions, but for the files with the `ignored` contents.
+  void look_out_for(std::unordered_set<std::string_view> names, std::set<cache::Digest> ignored);
 
   Reading reading() const;
-  /// What had been read when the probe after each prefix was reached.
+  /// What had been read when the probe at each cut was reached.
   const std::map<std::size_t, Reading>& probes() const noexcept { return probes_; }
   /// Whether the compiler was seen at work, and all that it read is accounted for.
-  bool complete() const noexcept { return !probes_.empty() && consistent_; }
-  /// Whether what was read depends on the source's name or on a deferred define, and so suits no other source.
+  bool complete() const noexcept { return started_ && consistent_; }
+  bool consistent() const noexcept { return consistent_; }
+  /// Whether the compiler reached the start of the source.
+  bool started() const noexcept { return started_; }
+  /// Why the result may not be what the whole source would give; or nothing.
+  const std::string& doubt() const noexcept { return doubt_; }
+  /// Whether what was read depends on the source's name, and so suits no other source.
   bool is_particular() const noexcept { return particular_; }
   bool counter_overflowed() const noexcept { return counter_.overflowed(); }
   /// Why files that the compiler asked for were withheld.
@@ -84,6 +78,9 @@ class Watch {
 
   Place place_of(std::string_view path) const;
   Seen load(const Place& place);
+  const File* file_at(const Place& place);
+  bool is_entered_elsewhere(const Place& place, const File& file);
+  void find_mentions(std::string_view text);
   void prepare_for_nvrtc(const Place& place, File& file);
   Seen serve(std::string bytes, const std::string& identity, const cache::FileStatus& status);
 
@@ -91,6 +88,7 @@ class Watch {
   Backend backend_;
   std::vector<cache::Root> roots_;
   std::vector<std::string> spellings_;
+  std::vector<std::string> true_spellings_;
   std::set<std::string, std::less<>> allowed_;
   std::map<std::string, Seen, std::less<>> provided_;
   std::map<Place, Seen> seen_;
@@ -101,6 +99,13 @@ class Watch {
   std::vector<detail::Clue> clues_;
   Counter counter_;
   std::optional<File> counter_bit_;  // The answer to the last such look-up.
+  std::vector<std::uint64_t> precompiled_entered_;
+  std::set<std::uint64_t> entered_;
+  std::unordered_set<std::string_view> wanted_names_;
+  std::set<cache::Digest> ignored_contents_;
+  std::vector<std::string> mentions_;
+  std::string doubt_;
+  bool started_ = false;
   bool consistent_ = true;
   bool particular_ = false;
 };

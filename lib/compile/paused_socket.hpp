@@ -1,0 +1,37 @@
+#pragma once
+
+// A paused compiler listens on a socket in the abstract namespace, which leaves no file behind. The name is a digest
+// that covers the pool's own random one.
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "cache/digest.hpp"
+#include "cache/file.hpp"
+
+namespace kiln::detail {
+
+/// What a paused compiler calls itself, so that its memory is not taken for its parent's.
+inline constexpr const char* paused_process_name = "kiln-paused";
+
+/// The first packet of a visit.
+enum class Wish : char {
+  fork,
+  end,            ///< Once its forks have.
+  end_if_unused,  ///< Unless it has served a second compile.
+};
+
+/// Anyone may bind or connect to such a name.
+inline bool is_same_user(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
+/// Empty if the name is taken. Visitors wait until the socket's holder accepts them or closes it.
+cache::Fd listen_as(const cache::Digest& name);
+
+/// Connects and sends the wish, without waiting. Empty if nothing of this user's listens there.
+cache::Fd visit(const cache::Digest& name, Wish wish);
+
+}  // namespace kiln::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/compile/protocol.hpp"
+#include "lib/compile/target.hpp"
+#include "lib/worker/nvrtc/nvrtc.hpp"
+#include "lib/worker/program.hpp"
+
+namespace kiln::worker {
+
+/// The toolkit's ptxas, with the flags that NVRTC would give its own. Nothing if the toolkit lacks it, if it is of
+/// another build than NVRTC, or if the task has a flag whose effect on it is not known.
+std::optional<Command> nvrtc_assembler(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target);
+
+/// Makes `output.image` from `output.ptx`, and adds to the log. False if it fails, or cannot be run.
+bool assemble(Command assembler, Output& output);
+
+}  // namespace kiln::worker

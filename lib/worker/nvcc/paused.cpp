@@ -1,0 +1,119 @@
+#include "lib/worker/nvcc/paused.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <utility>
+
+#include "lib/compile/paused_socket.hpp"
+#include "lib/compile/resources.hpp"
+#include "lib/worker/channel.hpp"
+
+namespace kiln::worker {
+namespace {
+
+using detail::Wish;
+
+std::vector<detail::PausedUse> paused_uses;
+std::vector<pid_t> paused_children;
+
+void reap_paused() {
+  std::erase_if(paused_children, [](pid_t pid) { return waitpid(pid, nullptr, WNOHANG) != 0; });
+}
+
+}  // namespace
+
+std::optional<Fork> Fork::of(const cache::Digest& name) {
+  Fork fork;
+  fork.socket_ = detail::visit(name, Wish::fork);
+  Descriptors given{};
+  if (!fork.socket_ || !receive_packet(fork.socket_.get(), fork.greeting_, given)) return std::nullopt;
+  fork.note_ = cache::Fd{given[0]};
+  fork.output_ = cache::Fd{given[1]};
+  fork.errors_ = cache::Fd{given[2]};
+  if (!fork.errors_) return std::nullopt;
+  paused_uses.push_back({name, detail::own_memory(fork.greeting_.server)});
+  return fork;
+}
+
+std::optional<ProgramResult> Fork::finish(const Scratch& folder, Watch* watch) && {
+  WatchedRun run;
+  const cache::Fd dir{open((folder / "").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  const Streams streams = run.streams();
+  if (!send_packet(socket_.get(), '\0', std::array{dir.get(), streams.socket, streams.output, streams.errors})) {
+    return std::nullopt;
+  }
+  run.release_socket();
+  announce({.fork = greeting_.fork});
+  if (watch != nullptr) run.serve(*watch);
+  int status = 0;
+  Descriptors none{};
+  const bool ended = receive_packet(socket_.get(), status, none);
+  announce({});
+  if (!ended) return std::nullopt;
+  ProgramResult result = run.result(status == 0);
+  result.output = content_of(output_) + result.output;
+  result.errors = content_of(errors_) + result.errors;
+  return result;
+}
+
+bool start_paused(const cache::Digest& name, const detail::ReuseSettings& settings, Command command,
+                  const Scratch& folder, Watch& watch, std::string_view path,
+                  const std::function<std::optional<std::string>()>& note) {
+  const cache::Fd listener = detail::listen_as(name);
+  if (!listener) return false;
+  WatchedRun run;
+  paused_children.push_back(run.start(std::move(command), folder));
+  // A program that gets no answer exits.
+  const std::optional<std::string> text = run.serve(watch, path) ? note() : std::nullopt;
+  if (text) run.answer({Verdict::Kind::pause, settings.idle_ms}, std::array{listener.get(), memory_file(*text).get()});
+  return text.has_value();
+}
+
+void end_paused(const cache::Digest& name) {
+  char nothing = 0;
+  if (const cache::Fd socket = detail::visit(name, Wish::end)) recv(socket.get(), &nothing, 1, 0);
+}
+
+std::vector<detail::PausedUse> take_paused_uses() {
+  reap_paused();
+  return std::exchange(paused_uses, {});
+}
+
+std::optional<StopChooser::Choice> StopChooser::choose(const std::vector<Stop>& stops, std::size_t usual,
+                                                       std::uint64_t gain,
+                                                       const std::function<bool(std::size_t)>& start,
+                                                       const std::function<bool(const Fork&)>& valid) {
+  constexpr std::size_t most_remembered = std::size_t{1} << 16;
+  std::optional<Choice> ready;
+  std::optional<std::size_t> met;
+  for (std::size_t i = stops.size(); i-- > 0 && !ready;) {
+    if (auto fork = Fork::of(stops[i].name)) {
+      if (valid(*fork)) ready.emplace(Choice{i, std::move(*fork)});
+      if (!ready) end_paused(stops[i].name);
+    }
+    if (!met && met_.contains(stops[i].name)) met = i;
+  }
+  if (met_.size() > most_remembered) met_.clear();
+  for (const Stop& stop : stops) met_.insert(stop.name);
+
+  const auto pays = [&](std::size_t i) {
+    const bool is_later = !ready || (i > ready->stop && stops[i].weight >= stops[ready->stop].weight + gain);
+    return i < stops.size() && is_later && !failed_.contains(stops[i].name);
+  };
+  // Whatever else a source shares with the last, it shares the compiler's own headers. That says little.
+  const bool is_known = met && pays(*met) && (!pays(usual) || 2 * stops[*met].weight >= stops[usual].weight);
+  const std::size_t wanted = is_known ? *met : usual;
+  if (!pays(wanted) || (!is_known && ready && 2 * stops[ready->stop].weight >= stops[usual].weight)) return ready;
+
+  const cache::Digest& name = stops[wanted].name;
+  if (!is_known && guess_) detail::visit(*guess_, Wish::end_if_unused);
+  const bool started = start(wanted);
+  if (started && !is_known) guess_ = name;
+  auto fork = Fork::of(name);
+  if (fork && valid(*fork)) return Choice{wanted, std::move(*fork), started};
+  if (started && !fork) failed_.insert(name);
+  return ready;
+}
+
+}  // namespace kiln::worker

@@ -1,0 +1,96 @@
+#include "lib/worker/nvcc/steps.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <filesystem>
+#include <map>
+
+#include "lib/base/cpp_text.hpp"
+#include "lib/compile/text.hpp"
+#include "lib/worker/nvcc/preload_protocol.hpp"
+
+namespace kiln::worker {
+namespace {
+
+using Words = std::vector<std::string>;
+using Variables = std::map<std::string, std::string, std::less<>>;
+
+std::size_t name_length(std::string_view text) {
+  const auto in_name = [](char c) { return detail::is_identifier_char(c) && c != '$'; };
+  return static_cast<std::size_t>(std::ranges::find_if_not(text, in_name) - text.begin());
+}
+
+// nvcc uses only double quotes and its own variables.
+std::optional<Words> split_command(std::string_view line, const Variables& variables) {
+  Words words;
+  bool quoted = false;
+  for (bool in_word = false; !line.empty();) {
+    const char c = line[0];
+    line.remove_prefix(1);
+    if (c == ' ' && !quoted) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (c == '$') {
+      const auto variable = variables.find(line.substr(0, name_length(line)));
+      if (variable == variables.end() || !quoted) return std::nullopt;
+      words.back() += variable->second;
+      line.remove_prefix(variable->first.size());
+    } else if (std::string_view{quoted ? "\\`" : "\\`'<>|&;()*?"}.find(c) != std::string_view::npos) {
+      return std::nullopt;
+    } else {
+      words.back() += c;
+    }
+  }
+  return quoted || words.empty() ? std::nullopt : std::optional{words};
+}
+
+// Gives an option another value; or, with an empty one, takes it out.
+void set_option(Words& words, std::string_view option, std::string_view value) {
+  const auto found = std::ranges::find(words, option);
+  if (words.end() - found >= 2) words.erase(found, found + 2);
+  if (!value.empty()) words.insert(words.begin() + 1, {std::string{option}, std::string{value}});
+}
+
+}  // namespace
+
+std::optional<Steps> parse_steps(std::string_view listing) {
+  Variables variables;
+  std::vector<Command> commands;
+  while (!listing.empty()) {
+    std::string_view line = detail::take_line(listing);
+    if (!line.starts_with("#$ ")) continue;
+    line = line.substr(3, line.find('\n') - 3);
+    if (const std::size_t name = name_length(line); line.substr(name).starts_with('=')) {
+      variables[std::string{line.substr(0, name)}] = line.substr(name + 1);
+      continue;
+    }
+    auto words = split_command(line, variables);
+    if (!words) return std::nullopt;
+    Command& command = commands.emplace_back(Command{std::move(*words)});
+    for (const auto& [name, value] : variables) command.variables.push_back(name + "=" + value);
+  }
+
+  const auto has = [](const Command& command, std::string_view word) {
+    return std::ranges::count(command.arguments, word) == 1;
+  };
+  if (commands.size() < 2 || !has(commands[0], "-E") || !has(commands[0], front_end_input) ||
+      std::filesystem::path{commands[1].arguments[0]}.filename() != "cicc" || !has(commands[1], front_end_input)) {
+    return std::nullopt;
+  }
+  Steps steps{commands[0], commands[1], {commands.begin() + 2, commands.end()}};
+  set_option(steps.preprocess.arguments, "-o", "");
+  Words& front_end = steps.front_end.arguments;
+  std::erase(front_end, "--gen_module_id_file");
+  set_option(front_end, "--module_id_file_name", module_id_name);
+  set_option(front_end, "--orig_src_path_name", stub_name);
+  set_option(front_end, "--gen_c_file_name", host_code_name);
+  set_option(front_end, "--stub_file_name", registrations_name);
+  set_option(front_end, "--gen_device_file_name", "kiln_stub.cudafe1.gpu");
+  return steps;
+}
+
+}  // namespace kiln::worker

@@ -1,0 +1,65 @@
+#include "lib/worker/nvcc/stub.hpp"
+
+#include "lib/base/format.hpp"
+#include "lib/compile/roots.hpp"
+#include "lib/compile/text.hpp"
+#include "lib/worker/nvcc/lowered_names.hpp"
+#include "lib/worker/nvcc/steps.hpp"
+#include "lib/worker/prefix/probe.hpp"
+
+namespace kiln::worker {
+namespace {
+
+std::string in_quotes(std::string_view text) { return "\"" + detail::escape_quotes(text) + "\""; }
+
+}  // namespace
+
+Stub::Stub(const detail::Task& task)
+    : task_{task}, spellings_{detail::root_spellings(task.inputs.at(0), task.toolkit)}, unit_{task.inputs.at(0).unit} {
+  const detail::SourceData& source = task.inputs.at(0);
+  // Debug information would resolve a relative name against the scratch folder.
+  if (task.recipe.records_paths() && !source.dir.empty()) {
+    spellings_.at(detail::root::source) = source.dir + "./";
+    unit_.insert(0, source.dir);
+  }
+  dir_ = spellings_.at(detail::root::source) + source.unit.substr(0, source.unit.rfind('/') + 1);
+
+  // Otherwise GCC resolves links in a system header's path, and the watch would not see them.
+  gcc_flags_ = "-fno-canonical-system-headers\n";
+  for (const std::string& dir : detail::search_path(source, task.toolkit)) {
+    gcc_flags_ += (dir.ends_with("/cccl") ? "-isystem " : "-I ") + in_quotes(dir) + "\n";
+  }
+  for (const std::string& define : task.recipe.defines) gcc_flags_ += in_quotes("-D" + define) + "\n";
+}
+
+std::string Stub::quoted_unit() const { return in_quotes(unit_); }
+
+cache::Digest Stub::key(std::size_t prefix_size) const {
+  const detail::SourceData& source = task_.inputs.at(0);
+  const std::string_view prefix = std::string_view{source.content}.substr(0, prefix_size);
+  // Variants of a generated header should not end each other's preprocessor.
+  std::vector<Header> generated;
+  for (const Header& header : source.headers) {
+    if (prefix.find(header.name) != std::string_view::npos) generated.push_back(header);
+  }
+  return cache::key_of(gcc_flags_, unit_, dir_, source.dir, prefix, generated);
+}
+
+void Stub::write(const Scratch& folder) const {
+  folder.write(flags_name, gcc_flags_);
+  folder.write(stub_name, detail::format("{0}#include \"{1}__kiln_code.cu\"\n#include \"{2}\"\n#include \"{1}__kiln_names.cu\"\n",
+                                         detail::probe("start"), dir_, rest_path()));
+}
+
+Watch Stub::watch(std::size_t prefix_size, std::string_view rest_line, const Reading& prefix) const {
+  const std::string& code = task_.inputs.at(0).content;
+  const std::string first_line = "#line 1 " + quoted_unit() + "\n";
+  Watch watch{task_, Backend::nvcc, spellings_, prefix};
+  watch.allow(std::string{stub_name});
+  watch.provide({dir_ + "__kiln_code.cu", first_line + code.substr(0, prefix_size)});
+  watch.provide({rest_path(), (prefix_size == 0 ? first_line : std::string{rest_line}) + code.substr(prefix_size) + "\n"});
+  watch.provide({dir_ + "__kiln_names.cu", name_variables(task_.recipe.names)});
+  return watch;
+}
+
+}  // namespace kiln::worker

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lib/compile/target.hpp"
+#include "lib/worker/nvrtc/nvrtc.hpp"
+#include "lib/worker/prefix/unit.hpp"
+
+namespace kiln::worker {
+
+/// A pass of NVRTC, with what it showed about the source's prefixes.
+struct NvrtcPass : Pass {
+  std::map<std::size_t, Reading> cuts{};  ///< What had been read at each that was reached.
+  /// The first cut before which NVRTC had failed, whatever follows; and the log up to there.
+  std::optional<std::size_t> refused_at{};
+  std::string refusal{};
+  bool particular = false;  ///< See `Watch::is_particular`.
+  bool used_pch = false;
+  bool created_pch = false;
+  std::string prefix_log{};  ///< When making a header: the part of the log that precedes it.
+  std::string doubt{};       ///< Why a split source may not have given what the whole would; or nothing.
+};
+
+/// What a source gets unasked.
+enum class Prelude {
+  full,  ///< What nvcc supplies.
+  bare,  ///< Only reserved names, for a source that declares the others in its own way.
+};
+
+/// Runs NVRTC on one task's source, in each of the three ways.
+class Passes {
+ public:
+  /// The compiler and the task must outlive this.
+  Passes(const Nvrtc& nvrtc, const detail::Task& task, detail::Target target, Prelude prelude);
+
+  const detail::Unit& unit() const noexcept { return unit_; }
+  /// Equal for prefixes that can share a precompiled header.
+  cache::Digest key(const detail::Prefix& prefix) const;
+  /// The contents of the headers that are settings; and of those that this prefix leaves out.
+  std::set<cache::Digest> setting_headers() const;
+  std::set<cache::Digest> moved_headers(const detail::Prefix& prefix) const;
+
+  NvrtcPass plain() const;
+  NvrtcPass create(const detail::Prefix& prefix, const std::string& path) const;
+  NvrtcPass use(const detail::Prefix& prefix, const std::string& path, const Reading& precompiled) const;
+
+ private:
+  std::vector<std::string> flags() const;
+  NvrtcInput input(detail::Rendering& rendering) const;
+  NvrtcPass run(const NvrtcInput& input, const detail::Rendering& rendering, const std::string& pch_path,
+                const Reading& precompiled) const;
+
+  const Nvrtc& nvrtc_;
+  const detail::Task& task_;
+  detail::Unit unit_;
+  detail::Target target_;
+  Prelude prelude_;
+  Reading peeked_;  // What finding the settings read.
+  std::map<std::size_t, cache::Digest> headers_;  // The content of each setting that is a header.
+};
+
+}  // namespace kiln::worker

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kiln/artifact.hpp"
+#include "lib/worker/observe/reading.hpp"
+
+namespace kiln::worker {
+
+/// What a compiler made of a source.
+struct Output {
+  enum class Status { done, rejected, bad_flags };
+
+  Status status = Status::done;
+  std::string log{};
+  std::string image{};
+  std::string ptx{};  ///< What a cubin was assembled from.
+  std::vector<Symbol> instantiations{};
+};
+
+/// One watched run of a compiler.
+struct Pass {
+  Output output{};
+  Reading reading{};
+  bool watched = false;  ///< Whether `reading` is known to be complete.
+  /// The compiler did not run, since it is sure to refuse the source. The log has the reason, and perhaps no more.
+  bool foreseen = false;
+  PchUse pch = PchUse::none;
+  Reuse reuse{};
+
+  bool succeeded() const noexcept { return output.status == Output::Status::done; }
+};
+
+}  // namespace kiln::worker

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln::detail {
+
+/// GCC's output in a form that shows only what reaches the compiler. Sources that differ in comments, in macros or in
+/// the places of their #include lines then begin with the same bytes, for as long as their code is the same.
+struct Preprocessed {
+  struct Point {
+    std::size_t offset = 0;
+    std::uint32_t line = 0;  ///< The last line of the source that lies wholly before it.
+  };
+
+  std::string text{};
+  /// Where a compiler might pause, in order. Equal texts have them in the same places, but for the one below.
+  std::vector<Point> points{};
+  std::size_t after_headers = 0;  ///< Which of them is at the end of the source's last #include.
+};
+
+/// `unit` is the source's name as GCC's line markers spell it, with its quotes. It takes any bytes.
+Preprocessed normalise_preprocessed(std::string_view output, std::string_view unit);
+
+/// Whether `word` stands once in such a text, and that on the given line of a file whose name ends in `file`.
+bool stands_only_at(std::string_view text, std::string_view word, std::string_view file, int line);
+
+}  // namespace kiln::detail

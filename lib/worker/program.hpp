@@ -1,0 +1,62 @@
+#pragma once
+
+// Runs the toolkit's programs, and never through a shell.
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cache/file.hpp"
+
+namespace kiln::worker {
+
+/// A private folder for a program's files. It is deleted with this, or when the worker ends.
+class Scratch {
+ public:
+  /// Throws `std::system_error`, as all of these do.
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  std::string operator/(std::string_view name) const { return dir_ + "/" + std::string{name}; }
+  void write(std::string_view name, std::string_view text) const;
+  /// Empty if there is no such file.
+  std::string read(std::string_view name) const;
+
+ private:
+  std::string dir_;
+};
+
+/// A file with no name, for a program's output.
+cache::Fd memory_file(std::string_view text = {});
+/// All that is in it, wherever its position is.
+std::string content_of(const cache::Fd& file);
+
+struct Command {
+  std::vector<std::string> arguments{};  ///< The first is a path, or a name on the `PATH` among the variables.
+  std::vector<std::string> variables{};  ///< Beside `PATH` and `LD_LIBRARY_PATH`, unless they name those.
+};
+
+/// Where a program's descriptors lead. It gets `socket` as its fourth, if there is one.
+struct Streams {
+  int output = -1;
+  int errors = -1;
+  int socket = -1;
+};
+
+pid_t start_program(Command command, const Scratch& folder, const Streams& streams);
+/// Whether it succeeded.
+bool await_program(pid_t pid);
+
+struct ProgramResult {
+  bool succeeded = false;
+  std::string output{};
+  std::string errors{};
+};
+
+ProgramResult run_program(Command command, const Scratch& folder);
+
+}  // namespace kiln::worker

@@ -1,0 +1,219 @@
+#include "lib/worker/route.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "kiln/error.hpp"
+#include "lib/base/diagnostics.hpp"
+#include "lib/base/format.hpp"
+#include "lib/compile/nvcc_tools.hpp"
+#include "lib/compile/roots.hpp"
+#include "lib/worker/dialect/fallback.hpp"
+#include "lib/worker/dialect/ignored_attributes.hpp"
+#include "lib/worker/dialect/misreadings.hpp"
+#include "lib/worker/dialect/prelude_clash.hpp"
+#include "lib/worker/link/assembler.hpp"
+#include "lib/worker/link/variant_code.hpp"
+#include "lib/worker/nvcc/nvcc.hpp"
+#include "lib/worker/nvrtc/pch_session.hpp"
+
+namespace kiln::worker {
+namespace {
+
+using Refusal = PchSession::Refusal;
+
+// Debug information resolves the source's relative name against the current folder.
+class InFolder {
+ public:
+  explicit InFolder(const std::string& dir) { enter(dir); }
+  InFolder(const InFolder&) = delete;
+  InFolder& operator=(const InFolder&) = delete;
+  ~InFolder() { enter("/"); }
+
+ private:
+  static void enter(const std::string& dir) {
+    std::error_code ignored;
+    std::filesystem::current_path(dir, ignored);
+  }
+};
+
+std::string macro_warnings(const detail::Task& task, const Reading& reading) {
+  std::vector<detail::MacroTest> tests = reading.macro_tests;
+  detail::find_host_macro_tests(task.inputs.at(0).unit, task.inputs.at(0).content, tests);
+  std::string warnings;
+  for (const detail::MacroTest& test : tests) {
+    const auto defines_it = [&](const std::string& define) { return define.substr(0, define.find('=')) == test.macro; };
+    if (std::ranges::none_of(task.recipe.defines, defines_it)) warnings += detail::warning_for(test);
+  }
+  return warnings;
+}
+
+// An error for each place where NVRTC's result would not be nvcc's.
+std::string miscompilations(const detail::Task& task, const Pass& pass) {
+  std::vector<detail::Clue> clues = pass.reading.clues;
+  detail::find_clues(task.inputs.at(0).unit, task.inputs.at(0).content, clues);
+  for (const std::string& define : task.recipe.defines) {
+    detail::find_clues("<define>", "#define " + define, clues);
+  }
+  for (const std::string& name : task.recipe.names) detail::find_clues(detail::name_expression_file, name, clues);
+
+  std::vector<Diagnostic> faults = detail::find_ignored_attributes(pass.output.log);
+  for (Diagnostic& fault : detail::find_misreadings(clues)) faults.push_back(std::move(fault));
+  std::string errors;
+  for (const Diagnostic& fault : faults) {
+    // The toolkit's headers are written for NVRTC too.
+    const auto holds_it = [&](const std::string& root) { return fault.file.starts_with(root); };
+    if (std::ranges::any_of(task.toolkit.include_roots, holds_it)) continue;
+    const std::string error =
+        detail::format("{}({}): error: {}: {}\n", fault.file, fault.line, detail::miscompiled, fault.message);
+    if (errors.find(error) == std::string::npos) errors += error;
+  }
+  return errors;
+}
+
+Pass with_prelude(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Prelude prelude, Refusal refusal) {
+  const Passes passes{nvrtc, task, target, prelude};
+  return PchSession{nvrtc, passes, task}.compile(refusal);
+}
+
+// Whatever decided on the second pass must be unchanged too, for its result to hold.
+void depend_on(Pass& second, const Pass& first) { second.watched &= first.watched && second.reading.add(first.reading); }
+
+// A source written for plain NVRTC may have its own `int64_t` or `INFINITY`, and must go on working.
+Pass with_either_prelude(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Refusal refusal) {
+  const InFolder folder{task.inputs.at(0).dir};
+  Pass pass = with_prelude(nvrtc, task, target, Prelude::full, refusal);
+  if (!pass.succeeded() && detail::may_clash_with_prelude(pass.output.log)) {
+    Pass bare = with_prelude(nvrtc, task, target, Prelude::bare, refusal);
+    // After a certain clash, the other errors are the ones to mend.
+    if (bare.succeeded() || detail::redeclares_builtin(pass.output.log)) std::swap(pass, bare);
+    depend_on(pass, bare);
+  }
+  Output& output = pass.output;
+  const std::string errors = miscompilations(task, pass);
+  if (!errors.empty() && pass.succeeded()) output.status = Output::Status::rejected;
+  output.log += errors + macro_warnings(task, pass.reading);
+  if (task.recipe.hides_warnings()) output.log = detail::without_warnings(output.log);
+  return pass;
+}
+
+// An instantiation is assembled as it would be had it been compiled with others; see variant_code.hpp.
+Pass with_nvrtc(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Goal goal, Refusal refusal) {
+  const detail::Target to_ptx{target.arch, Format::ptx};
+  if (goal == Goal::ptx) return with_either_prelude(nvrtc, task, to_ptx, refusal);
+  const bool may_have_kin = !task.recipe.names.empty() && target.emit == Format::cubin;
+  if (const auto assembler = may_have_kin ? nvrtc_assembler(nvrtc, task, target) : std::nullopt) {
+    Pass pass = with_either_prelude(nvrtc, task, to_ptx, refusal);
+    if (!pass.succeeded()) return pass;
+    pass.output.ptx = detail::tidy_ptx(pass.output.ptx, pass.output.instantiations).value_or(pass.output.ptx);
+    if (assemble(*assembler, pass.output)) return pass;
+  }
+  return with_either_prelude(nvrtc, task, target, refusal);
+}
+
+Attempt with_nvcc(const detail::Task& task, const detail::Target& target, const NvccOptions& options) {
+  NvccPass pass = run_nvcc(task, target, options);
+  Command assembler = std::move(pass.assembler);
+  return {Backend::nvcc, std::move(pass), {}, std::move(assembler)};
+}
+
+std::string advice(const detail::NvccReason& reason, std::string_view obstacle) {
+  return detail::format("{}({}): note: {} {}, which only nvcc can compile, but {}. Make nvcc available, or {}\n",
+                        reason.error.file, reason.error.line,
+                        reason.certain ? "this is" : "unless it is a mistake, this is", reason.what, obstacle,
+                        reason.remedy);
+}
+
+std::string fallback_reason(const Output& refusal) {
+  const auto reason = detail::reason_for_nvcc(refusal.log);
+  const Diagnostic error = reason ? reason->error : detail::first_error(refusal.log).value_or(Diagnostic{.message = refusal.log});
+  const std::string_view message = std::string_view{error.message}.substr(0, error.message.find('\n'));
+  const std::string place = error.line != 0 ? detail::format("{}({}): ", error.file, error.line) : "";
+  return detail::format("{}NVRTC refused {}: {}", place, reason ? reason->what : "this", message);
+}
+
+// Both compilers failed. NVRTC's error is the one to mend, unless nvcc got past it.
+bool first_error_helps(const Output& first, const Output& second) {
+  if (second.status == Output::Status::bad_flags || first.status == Output::Status::bad_flags) {
+    return second.status == Output::Status::bad_flags;
+  }
+  const auto reason = detail::reason_for_nvcc(first.log);
+  return detail::confirms_mistake(reason.value_or(detail::NvccReason{detail::first_error(first.log).value_or(Diagnostic{})}), second.log);
+}
+
+// Why nvcc will not be tried; or nothing.
+std::string obstacle_to_nvcc(const detail::Task& task) {
+  if (task.backend != Backend::automatic) return "the back end nvrtc was asked for";
+  try {
+    detail::find_nvcc(task.toolkit);
+    return {};
+  } catch (const UnavailableError& error) {
+    return error.what();
+  }
+}
+
+// No list of errors can say what only NVRTC refuses, so nvcc is asked about each.
+Attempt with_either(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Goal goal) {
+  Pass first = with_nvrtc(nvrtc, task, target, goal, Refusal::foresee);
+  if (first.succeeded() || (!first.foreseen && wants_device_runtime(first.output.log))) return {Backend::nvrtc, std::move(first)};
+
+  std::string obstacle = obstacle_to_nvcc(task);
+  std::optional<Pass> second_opinion;
+  try {
+    if (obstacle.empty()) {
+      Attempt second = with_nvcc(task, target, {detail::first_error(first.output.log), goal == Goal::ptx});
+      if (second.pass.succeeded() || !first_error_helps(first.output, second.pass.output)) {
+        second.fallback = fallback_reason(first.output);
+        if (first.output.status != Output::Status::bad_flags) depend_on(second.pass, first);
+        return second;
+      }
+      second_opinion = std::move(second.pass);
+    }
+  } catch (const UnavailableError& error) {
+    obstacle = error.what();
+  } catch (const std::system_error& error) {
+    obstacle = error.what();
+  } catch (const ArgumentError& error) {
+    if (first.output.status == Output::Status::bad_flags) throw;
+    obstacle = error.what();
+  }
+  if (first.foreseen) first = with_nvrtc(nvrtc, task, target, goal, Refusal::confirm);
+  if (second_opinion && !first.succeeded()) depend_on(first, *second_opinion);
+  const auto reason = first.succeeded() || obstacle.empty() ? std::nullopt : detail::reason_for_nvcc(first.output.log);
+  if (reason) first.output.log += advice(*reason, obstacle);
+  return {Backend::nvrtc, std::move(first)};
+}
+
+}  // namespace
+
+Attempt attempt_compile(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Goal goal) {
+  if (task.backend == Backend::nvcc) return with_nvcc(task, target, {.stop_at_ptx = goal == Goal::ptx});
+  return with_either(nvrtc, task, target, goal);
+}
+
+Attempt forecast_compile(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target) {
+  Attempt attempt{task.backend == Backend::nvcc ? Backend::nvcc : Backend::nvrtc};
+  for (const Prelude prelude : {Prelude::full, Prelude::bare}) {
+    const Passes passes{nvrtc, task, target, prelude};
+    if (attempt.backend == Backend::nvrtc) attempt.pass = PchSession{nvrtc, passes, task}.forecast();
+    if (!attempt.pass.foreseen || !detail::may_clash_with_prelude(attempt.pass.output.log)) break;
+  }
+  if (attempt.pass.foreseen && obstacle_to_nvcc(task).empty()) {
+    attempt.backend = Backend::nvcc;
+    attempt.fallback = fallback_reason(attempt.pass.output);
+  }
+  if (attempt.backend == Backend::nvcc) {
+    attempt.pass.reuse.why = task.reuse.enabled ? "nvcc reuses a prefix only where this engine has a compiler paused on it"
+                                                : "reuse is switched off";
+  } else if (attempt.pass.foreseen) {
+    attempt.pass.reuse.why = fallback_reason(attempt.pass.output);
+  }
+  return attempt;
+}
+
+bool wants_device_runtime(std::string_view log) {
+  return std::ranges::any_of(std::array{"'__cudaCDP", "device-side kernel launch", "requires separate compilation mode"},
+                             [&](std::string_view words) { return log.find(words) != std::string_view::npos; });
+}
+
+}  // namespace kiln::worker
