@@ -1,8 +1,11 @@
 #include "lib/compile/header_edits.hpp"
 
 #include <array>
+#include <vector>
 
 #include "cache/wire.hpp"
+#include "lib/base/cpp_text.hpp"
+#include "lib/base/format.hpp"
 #include "lib/compile/text.hpp"
 
 namespace kiln::detail {
@@ -39,6 +42,9 @@ constexpr std::array header_edits{
                "#include <cuda/std/climits>\n#ifndef INFINITY\n#  define INFINITY"},
     HeaderEdit{"/cstddef_prelude.h", "#else\n#  define offsetof", "#elif !defined(offsetof)\n#  define offsetof"},
 
+    HeaderEdit{"/cuda/std/type_traits", "\n\n#endif // _CUDA_STD_TYPE_TRAITS",
+               "\n#include <__kiln/unasked.h>\n#endif // _CUDA_STD_TYPE_TRAITS"},
+
     HeaderEdit{"/cuda_awbarrier_helpers.h", rtc_uint64, host_uint64},
     HeaderEdit{"/cuda_pipeline_helpers.h", rtc_uint64, host_uint64},
 
@@ -62,15 +68,47 @@ constexpr std::array header_edits{
     HeaderEdit{"/complex/complex.inl", "#include <thrust/detail/complex/stream.h>", ""},
 };
 
+// A C library makes a name both an enumerator and a macro with the lines on the left, and CUTLASS does so for FP_NAN.
+// They are an error if <cmath>, libcu++ or the prelude has defined the macro already. Those on the right are not.
+//   NAME =                 #undef NAME
+//   #define NAME VALUE     NAME = VALUE,
+//   NAME,                  #define NAME VALUE
+std::string redefine_enumerators(std::string text) {
+  for (std::size_t at = text.find('#'); at != std::string::npos; at = text.find('#', at + 1)) {
+    const std::size_t last = at == 0 ? at : text.find_last_not_of(" \t\r\n", at - 1);
+    if (last == std::string::npos || text[last] != '=' || text.find_first_of("\n#", last) == at) continue;
+    const std::size_t start = text.rfind('\n', last) + 1;
+    std::string_view rest = std::string_view{text}.substr(start);
+    const std::vector<std::string_view> head = tokenise(take_line(rest));
+    const std::string_view directive = trim(take_line(rest));
+    const std::vector<std::string_view> macro = tokenise(directive);
+    const std::vector<std::string_view> tail = tokenise(take_line(rest));
+    if (head.size() != 2 || macro.size() != 4 || macro[1] != "define" || macro[2] != head[0]) continue;
+    const bool has_comma = tail.size() == 2 && tail[1] == ",";
+    if (tail.size() != (has_comma ? 2 : 1) || tail[0] != head[0]) continue;
+    if (text.rfind("R\"", start) != std::string::npos) break;  // This may be inside a raw string.
+    const std::string lines =
+        format("#undef {0}\n{0} = {1}{2}\n{3}\n", head[0], macro[3], has_comma ? "," : "", directive);
+    text.replace(start, text.size() - rest.size() - start, lines);
+    at = start + lines.size() - 1;
+  }
+  return text;
+}
+
+// Stands for that function in the digest, and must change with what it writes.
+constexpr std::string_view enumerator_edit = "enumerators 1";
+
 }  // namespace
 
 std::string edit_for_nvrtc(std::string_view path, std::string text) {
   for (const HeaderEdit& edit : header_edits) {
     if (path.ends_with(edit.file)) text = replace_all(text, edit.from, edit.to);
   }
-  return text;
+  return redefine_enumerators(std::move(text));
 }
 
-cache::Digest header_edits_digest() { return cache::key_of(std::vector(header_edits.begin(), header_edits.end())); }
+cache::Digest header_edits_digest() {
+  return cache::key_of(std::vector(header_edits.begin(), header_edits.end()), enumerator_edit);
+}
 
 }  // namespace kiln::detail

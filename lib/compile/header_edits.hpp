@@ -1,7 +1,7 @@
 #pragma once
 
-// A few of the toolkit's headers hold host code, or declare the C library's names in their own way under NVRTC.
-// NVRTC is served them with small edits, which keep every line's number.
+// A few headers, most of them the toolkit's, hold host code, or declare the C library's names in their own way
+// under NVRTC. NVRTC is served them with small edits, which keep every line's number.
 
 #include <string>
 #include <string_view>

@@ -1,7 +1,7 @@
 // The macros of <float.h>. The device has no long double, so there are no LDBL_ macros.
 #pragma once
 
-#include "float_model.h"
+#include <__kiln/float_model.h>
 
 #define FLT_RADIX __FLT_RADIX__
 #define FLT_ROUNDS 1

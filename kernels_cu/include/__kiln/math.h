@@ -2,45 +2,117 @@
 // arguments.
 #pragma once
 
+#ifndef M_E
 #define M_E 2.71828182845904523536
+#endif
+#ifndef M_LOG2E
 #define M_LOG2E 1.44269504088896340736
+#endif
+#ifndef M_LOG10E
 #define M_LOG10E 0.43429448190325182765
+#endif
+#ifndef M_LN2
 #define M_LN2 0.69314718055994530942
+#endif
+#ifndef M_LN10
 #define M_LN10 2.30258509299404568402
+#endif
+#ifndef M_PI
 #define M_PI 3.14159265358979323846
+#endif
+#ifndef M_PI_2
 #define M_PI_2 1.57079632679489661923
+#endif
+#ifndef M_PI_4
 #define M_PI_4 0.78539816339744830962
+#endif
+#ifndef M_1_PI
 #define M_1_PI 0.31830988618379067154
+#endif
+#ifndef M_2_PI
 #define M_2_PI 0.63661977236758134308
+#endif
+#ifndef M_2_SQRTPI
 #define M_2_SQRTPI 1.12837916709551257390
+#endif
+#ifndef M_SQRT2
 #define M_SQRT2 1.41421356237309504880
+#endif
+#ifndef M_SQRT1_2
 #define M_SQRT1_2 0.70710678118654752440
+#endif
 
+#ifndef M_Ef
 #define M_Ef 2.71828182845904523536f
+#endif
+#ifndef M_LOG2Ef
 #define M_LOG2Ef 1.44269504088896340736f
+#endif
+#ifndef M_LOG10Ef
 #define M_LOG10Ef 0.43429448190325182765f
+#endif
+#ifndef M_LN2f
 #define M_LN2f 0.69314718055994530942f
+#endif
+#ifndef M_LN10f
 #define M_LN10f 2.30258509299404568402f
+#endif
+#ifndef M_PIf
 #define M_PIf 3.14159265358979323846f
+#endif
+#ifndef M_PI_2f
 #define M_PI_2f 1.57079632679489661923f
+#endif
+#ifndef M_PI_4f
 #define M_PI_4f 0.78539816339744830962f
+#endif
+#ifndef M_1_PIf
 #define M_1_PIf 0.31830988618379067154f
+#endif
+#ifndef M_2_PIf
 #define M_2_PIf 0.63661977236758134308f
+#endif
+#ifndef M_2_SQRTPIf
 #define M_2_SQRTPIf 1.12837916709551257390f
+#endif
+#ifndef M_SQRT2f
 #define M_SQRT2f 1.41421356237309504880f
+#endif
+#ifndef M_SQRT1_2f
 #define M_SQRT1_2f 0.70710678118654752440f
+#endif
+#ifndef MAXFLOAT
 #define MAXFLOAT 3.40282347e+38F
+#endif
 
+#ifndef INFINITY
 #define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#endif
+#ifndef NAN
 #define NAN __builtin_bit_cast(float, 0x7fc00000)
+#endif
+#ifndef HUGE_VALF
 #define HUGE_VALF INFINITY
+#endif
+#ifndef HUGE_VAL
 #define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000)
+#endif
 
+#ifndef FP_NAN
 #define FP_NAN 0
+#endif
+#ifndef FP_INFINITE
 #define FP_INFINITE 1
+#endif
+#ifndef FP_ZERO
 #define FP_ZERO 2
+#endif
+#ifndef FP_SUBNORMAL
 #define FP_SUBNORMAL 3
+#endif
+#ifndef FP_NORMAL
 #define FP_NORMAL 4
+#endif
 
 namespace std {
 using ::abs;
@@ -108,15 +180,15 @@ template <class _Tp, bool = __is_class(_Tp) || __is_union(_Tp), class = void>
 struct __promoted {};
 template <class _Tp>
 struct __promoted<_Tp, false, decltype(void(_Tp() * 1))> {
-  typedef double type;
+  typedef double __type;
 };
 template <>
 struct __promoted<float> {
-  typedef float type;
+  typedef float __type;
 };
 template <class _Tp, class _Up = _Tp, class _Vp = _Tp>
-using __real =
-    decltype(typename __promoted<_Tp>::type() + typename __promoted<_Up>::type() + typename __promoted<_Vp>::type());
+using __real = decltype(typename __promoted<_Tp>::__type() + typename __promoted<_Up>::__type() +
+                        typename __promoted<_Vp>::__type());
 
 }  // namespace __kiln
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #ifndef __COUNTER__
-#include "counter.h"
+#include <__kiln/counter.h>
 #endif
 
 #define __ORDER_LITTLE_ENDIAN__ 1234

@@ -1,13 +1,15 @@
 // What a source can use under nvcc with no #include. Every compile reads this, so it holds only what is cheap to parse.
 // If a source declares one of these names in its own way, it is compiled again with predefined.h alone.
+// A macro that is not reserved gives way to a -D of its name. Files in this folder include each other by the search
+// path, which is all that NVRTC has with --no-source-include.
 #pragma once
 
 #define __KILN_PRELUDE 1
 
-#include "float_model.h"
-#include "limits.h"
-#include "math.h"
-#include "predefined.h"
+#include <__kiln/float_model.h>
+#include <__kiln/limits.h>
+#include <__kiln/math.h>
+#include <__kiln/predefined.h>
 
 typedef signed char int8_t;
 typedef short int16_t;
@@ -36,14 +38,28 @@ __device__ __forceinline__ void cudaTriggerProgrammaticLaunchCompletion() {
   asm volatile("griddepcontrol.launch_dependents;");
 }
 
+#ifndef offsetof
 #define offsetof(type, ...) __builtin_offsetof(type, __VA_ARGS__)
+#endif
+#ifndef EXIT_SUCCESS
 #define EXIT_SUCCESS 0
+#endif
+#ifndef EXIT_FAILURE
 #define EXIT_FAILURE 1
+#endif
+#ifndef RAND_MAX
 #define RAND_MAX 2147483647
+#endif
 
+#ifndef LITTLE_ENDIAN
 #define LITTLE_ENDIAN __LITTLE_ENDIAN
+#endif
+#ifndef BIG_ENDIAN
 #define BIG_ENDIAN __BIG_ENDIAN
+#endif
+#ifndef BYTE_ORDER
 #define BYTE_ORDER __BYTE_ORDER
+#endif
 
 // clang-format off
 #define __asm asm
@@ -61,14 +77,14 @@ __device__ __forceinline__ void cudaTriggerProgrammaticLaunchCompletion() {
 namespace __kiln {
 template <class _Tp>
 struct __referred {
-  typedef _Tp type;
+  typedef _Tp __type;
 };
 template <class _Tp>
 struct __referred<_Tp&> : __referred<_Tp> {};
 template <class _Tp>
 struct __referred<_Tp&&> : __referred<_Tp> {};
 template <class _Tp>
-using __referred_t = typename __referred<_Tp>::type;
+using __referred_t = typename __referred<_Tp>::__type;
 }  // namespace __kiln
 
 #define __typeof__(...) ::__kiln::__referred_t<decltype((__VA_ARGS__))>

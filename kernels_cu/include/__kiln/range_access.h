@@ -3,7 +3,7 @@
 
 #include <cuda/std/iterator>
 
-#include "../initializer_list"
+#include <initializer_list>
 
 namespace std {
 using ::cuda::std::advance;
