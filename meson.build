@@ -76,6 +76,30 @@ foreach name, header : {'nvtx': 'nvtx3/nvToolsExt.h', 'cupti': 'cupti_activity.h
   summary(name, found, bool_yn: true, section: 'Profiling')
 endforeach
 
+# Only the kernels of tests and the benchmark include CUTLASS, and those are compiled at run time.
+cutlass_candidates = [get_option('cutlass')]
+if get_option('cutlass') == ''
+  cutlass_candidates = [meson.current_source_dir() / '.cutlass']
+  foreach variable : ['CUTLASS_PATH', 'CONDA_PREFIX']
+    cutlass_candidates += run_command('printenv', variable, check: false).stdout().strip()
+  endforeach
+  cutlass_candidates += [cuda_home, '/usr/local', '/usr']
+elif not fs.is_absolute(get_option('cutlass'))
+  error('-Dcutlass needs an absolute path, not "@0@"'.format(get_option('cutlass')))
+endif
+cutlass_dir = ''
+foreach home : cutlass_candidates
+  foreach folder : fs.is_absolute(home) ? [home, home / 'include'] : []
+    if cutlass_dir == '' and fs.is_file(folder / 'cutlass/cutlass.h') and fs.is_file(folder / 'cute/tensor.hpp')
+      cutlass_dir = folder
+    endif
+  endforeach
+endforeach
+if cutlass_dir == '' and get_option('cutlass') != ''
+  error('-Dcutlass: neither "@0@" nor its include/ holds cutlass/ and cute/'.format(get_option('cutlass')))
+endif
+cutlass_flag = f'-DKILN_CUTLASS_DIR="@cutlass_dir@"'
+
 # Third-party code is used header-only and stays hidden, so that libkiln.so cannot clash with an application's copy.
 # Where the system lacks a package, its wrap in subprojects/ provides it.
 header_only = {}
@@ -132,3 +156,4 @@ foreach part : ['examples', 'tests', 'bench']
 endforeach
 
 summary('CUDA headers', f'@cuda_version@ in @cuda_include@')
+summary('CUTLASS', cutlass_dir == '' ? 'not found; its tests and benchmarks are skipped' : cutlass_dir)
