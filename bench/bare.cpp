@@ -37,6 +37,12 @@ BareNvrtc::BareNvrtc(const Arguments& arguments)
     : library_{open_library(arguments.at(0))}, flags_(arguments.begin() + 1, arguments.end()) {}
 
 std::string BareNvrtc::compile(const std::string& code) const {
+  Output output = try_compile(code, {});
+  if (output.cubin.empty()) throw std::runtime_error{"plain NVRTC failed: " + output.log};
+  return std::move(output.cubin);
+}
+
+BareNvrtc::Output BareNvrtc::try_compile(const std::string& code, const Arguments& names) const {
   std::vector<const char*> flags;
   flags.reserve(flags_.size());
   for (const std::string& flag : flags_) flags.push_back(flag.c_str());
@@ -44,18 +50,27 @@ std::string BareNvrtc::compile(const std::string& code) const {
   nvrtcProgram program = nullptr;
   check(LOOK_UP(library_, nvrtcCreateProgram)(&program, code.c_str(), program_name, 0, nullptr, nullptr),
         "nvrtcCreateProgram");
+  for (const std::string& name : names) {
+    check(LOOK_UP(library_, nvrtcAddNameExpression)(program, name.c_str()), "nvrtcAddNameExpression");
+  }
   const bool compiled =
       LOOK_UP(library_, nvrtcCompileProgram)(program, static_cast<int>(flags.size()), flags.data()) == NVRTC_SUCCESS;
 
-  const auto get_size = compiled ? LOOK_UP(library_, nvrtcGetCUBINSize) : LOOK_UP(library_, nvrtcGetProgramLogSize);
-  const auto get_bytes = compiled ? LOOK_UP(library_, nvrtcGetCUBIN) : LOOK_UP(library_, nvrtcGetProgramLog);
-  std::size_t size = 0;
-  check(get_size(program, &size), "sizing NVRTC's output");
-  std::string output(size, '\0');
-  check(get_bytes(program, output.data()), "reading NVRTC's output");
+  const auto read = [&](auto get_size, auto get_bytes) {
+    std::size_t size = 0;
+    check(get_size(program, &size), "sizing NVRTC's output");
+    std::string bytes(size, '\0');
+    check(get_bytes(program, bytes.data()), "reading NVRTC's output");
+    return bytes;
+  };
+  Output output{.log = read(LOOK_UP(library_, nvrtcGetProgramLogSize), LOOK_UP(library_, nvrtcGetProgramLog))};
+  if (compiled) output.cubin = read(LOOK_UP(library_, nvrtcGetCUBINSize), LOOK_UP(library_, nvrtcGetCUBIN));
   LOOK_UP(library_, nvrtcDestroyProgram)(&program);
-  if (!compiled) throw std::runtime_error{"plain NVRTC failed: " + output};
   return output;
+}
+
+void BareNvrtc::set_pch_heap(std::size_t bytes) const {
+  check(LOOK_UP(library_, nvrtcSetPCHHeapSize)(bytes), "nvrtcSetPCHHeapSize");
 }
 
 BareDriver::BareDriver()

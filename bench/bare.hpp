@@ -26,6 +26,16 @@ class BareNvrtc {
   /// Returns the cubin, or throws std::runtime_error with the log. Thread-safe.
   std::string compile(const std::string& code) const;
 
+  struct Output {
+    std::string cubin{};  ///< Empty if the code was refused.
+    std::string log{};
+  };
+  /// The same with name expressions, where a refusal is an answer.
+  Output try_compile(const std::string& code, const Arguments& names) const;
+
+  /// The memory in which precompiled headers are made, for the whole process.
+  void set_pch_heap(std::size_t bytes) const;
+
  private:
   void* library_;
   Arguments flags_;

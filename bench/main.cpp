@@ -14,49 +14,60 @@
 namespace kiln::bench {
 namespace {
 
+enum class Needs { nothing, gpu, nvcc };
+
 struct Group {
   std::string_view name;
   std::string_view summary;
   void (*measure)(const Setup&);
-  bool needs_gpu;
+  Needs needs = Needs::nothing;
 };
 
 constexpr std::array groups{
-    Group{"throughput", "many new variants from an empty cache", measure_throughput, false},
-    Group{"compile", "the first compile, and a new kernel in a fresh process", measure_fresh_compiles, false},
-    Group{"hit", "a disk hit in a fresh process", measure_disk_hits, true},
-    Group{"lookup", "a kernel look-up", measure_lookups, true},
-    Group{"launch", "a checked launch, and a graph's replay", measure_launches, true},
-    Group{"transfer", "an allocation, a copy and a fill", measure_transfers, true},
-    Group{"algorithms", "the algorithms, against a copy, CuPy and CUB", measure_algorithms, true},
-    Group{"memory", "the application's memory", measure_memory, false},
-    Group{"tuning", "a tuning from an empty cache, and a hot reload", measure_tuning, true},
-    Group{"scale", "a hit and a store in a large cache", measure_scale, false},
-    Group{"remote", "a Redis hit on loopback", measure_remote_hits, false},
-    Group{"include", "including a header in a kernel, and kiln's in an application", measure_include_cost, false},
+    Group{"variant", "a new variant of each real kernel", measure_new_variants, Needs::nvcc},
+    Group{"first", "the very first compile of each real kernel", measure_first_compiles, Needs::nvcc},
+    Group{"batch-cute", "many variants of a CuTe kernel, on every CPU", measure_cute_batch, Needs::nvcc},
+    Group{"batch-host", "many variants of a file with host code, on every CPU", measure_host_code_batch, Needs::nvcc},
+    Group{"collective", "variants of a collective GEMM, on two workers", measure_collective_batch, Needs::nvcc},
+    Group{"shapes", "a new generated source of each shape", measure_shapes},
+    Group{"shapes-nvcc", "a new generated source of each shape, by nvcc", measure_shapes_by_nvcc, Needs::nvcc},
+    Group{"typo", "a typo after a warm prefix", measure_typos, Needs::nvcc},
+    Group{"workers", "the workers' memory", measure_worker_memory, Needs::nvcc},
+    Group{"throughput", "many new variants from an empty cache", measure_throughput},
+    Group{"compile", "the first compile, and a new kernel in a fresh process", measure_fresh_compiles},
+    Group{"hit", "a disk hit in a fresh process", measure_disk_hits, Needs::gpu},
+    Group{"lookup", "a kernel look-up", measure_lookups, Needs::gpu},
+    Group{"launch", "a checked launch, and a graph's replay", measure_launches, Needs::gpu},
+    Group{"transfer", "an allocation, a copy and a fill", measure_transfers, Needs::gpu},
+    Group{"algorithms", "the algorithms, against a copy, CuPy and CUB", measure_algorithms, Needs::gpu},
+    Group{"memory", "the application's memory", measure_memory},
+    Group{"tuning", "a tuning from an empty cache, and a hot reload", measure_tuning, Needs::gpu},
+    Group{"scale", "a hit and a store in a large cache", measure_scale},
+    Group{"remote", "a Redis hit on loopback", measure_remote_hits},
+    Group{"include", "including a header in a kernel, and kiln's in an application", measure_include_cost},
 #ifdef KILN_BENCH_BLAS
-    Group{"blas", "dense products and vector updates", measure_blas, true},
-    Group{"gemm", "the gallery's tuned GEMM", measure_gemm, true},
+    Group{"blas", "dense products and vector updates", measure_blas, Needs::gpu},
+    Group{"gemm", "the gallery's tuned GEMM", measure_gemm, Needs::gpu},
 #endif
 #ifdef KILN_BENCH_DNN
-    Group{"dnn", "convolution and softmax", measure_dnn, true},
+    Group{"dnn", "convolution and softmax", measure_dnn, Needs::gpu},
 #endif
 #ifdef KILN_BENCH_SOLVER
-    Group{"solver", "dense factorisations", measure_solver, true},
+    Group{"solver", "dense factorisations", measure_solver, Needs::gpu},
 #endif
 #ifdef KILN_BENCH_SPARSE
-    Group{"sparse", "sparse products", measure_sparse, true},
+    Group{"sparse", "sparse products", measure_sparse, Needs::gpu},
 #endif
 #ifdef KILN_BENCH_FFT
-    Group{"fft", "transforms, and a fused filter", measure_fft, true},
+    Group{"fft", "transforms, and a fused filter", measure_fft, Needs::gpu},
 #endif
 #ifdef KILN_BENCH_RANDOM
-    Group{"random", "random numbers", measure_random, true},
+    Group{"random", "random numbers", measure_random, Needs::gpu},
 #endif
 };
 
 struct CommandLine {
-  Setup setup{.python = "python3"};
+  Setup setup{.cutlass = KILN_CUTLASS_DIR, .python = "python3"};
   std::vector<Group> selected{};
   Arguments options{};  ///< As given, for the groups' processes.
   bool help = false;
@@ -64,11 +75,14 @@ struct CommandLine {
 };
 
 void print_usage(std::ostream& out) {
-  out << "usage: kiln-bench [--quick] [--arch A] [--data DIR] [--python PROGRAM] [GROUP...]\n\n"
-         "  --quick   tiny counts, to see that everything runs\n"
-         "  --arch    the target; the default is the GPU's, or else sm_90\n"
-         "  --data    the folder with workloads/ and the baselines; the default is ./bench, or the checkout's\n"
-         "  --python  the interpreter that has CuPy and cuda.core; the default is python3\n\n"
+  out << "usage: kiln-bench [--quick] [--arch A] [--data DIR] [--cutlass DIR] [--kernel FILE]... [--python PROGRAM]\n"
+         "                  [GROUP...]\n\n"
+         "  --quick    tiny counts, to see that everything runs\n"
+         "  --arch     the target, unless a kernel names its own; the default is the GPU's, or else sm_90\n"
+         "  --data     the folder with workloads/ and the baselines; the default is ./bench, or the checkout's\n"
+         "  --cutlass  the folder with cutlass/ and cute/; the default is the build's\n"
+         "  --kernel   a further real kernel for `variant` and `first`, written like workloads/host_code.cu\n"
+         "  --python   the interpreter that has CuPy and cuda.core; the default is python3\n\n"
          "Exits with 1 if a group could not be measured, but not for a missed target. The groups:\n";
   for (const Group& group : groups) {
     out << "  " << group.name << std::string(12 - group.name.size(), ' ') << group.summary << '\n';
@@ -92,6 +106,14 @@ CommandLine parse(const Arguments& arguments) {
       line.setup.arch = value();
     } else if (word == "--data") {
       line.setup.data = value();
+    } else if (word == "--cutlass") {
+      line.setup.cutlass = value();
+      if (!fs::exists(line.setup.cutlass / "cutlass/cutlass.h")) {
+        throw std::invalid_argument{arguments[i] + " has no cutlass/cutlass.h"};
+      }
+    } else if (word == "--kernel") {
+      line.setup.kernels.emplace_back(value());
+      if (!fs::is_regular_file(arguments[i])) throw std::invalid_argument{"there is no file " + arguments[i]};
     } else if (word == "--python") {
       line.setup.python = value();
     } else if (word == "--help" || word == "-h") {
@@ -131,6 +153,13 @@ bool run_apart(const Group& group, Arguments arguments) {
   }
 }
 
+/// What the group needs and this machine does not have; or nothing.
+std::string lacking(const Group& group, const Setup& setup) {
+  if (group.needs == Needs::gpu && !setup.gpu) return "a GPU";
+  if (group.needs == Needs::nvcc && setup.toolkit.nvcc.empty()) return "nvcc";
+  return {};
+}
+
 int run_groups(CommandLine line) {
   Setup& setup = line.setup;
   if (setup.data.empty()) setup.data = find_data();
@@ -153,8 +182,8 @@ int run_groups(CommandLine line) {
   bool all_worked = true;
   std::string durations;
   for (const Group& group : line.selected) {
-    if (group.needs_gpu && !setup.gpu) {
-      report_cells({.what = std::string{group.summary}, .verdict = "skipped: needs a GPU"});
+    if (const std::string lack = lacking(group, setup); !lack.empty()) {
+      report_cells({.what = std::string{group.summary}, .verdict = "skipped: needs " + lack});
       continue;
     }
     const Stopwatch watch;
@@ -172,7 +201,7 @@ int run(const Arguments& arguments) {
         {"kiln-compile", probe_kiln_compile},   {"kiln-hit", probe_kiln_hit},
         {"kiln-memory", probe_kiln_memory},     {"driver-memory", probe_driver_memory},
         {"first-hit", probe_first_hit},         {"nvrtc-hit", probe_nvrtc_hit},
-        {"bare-load", probe_bare_load},
+        {"bare-load", probe_bare_load},         {"nvrtc-variants", probe_nvrtc_variants},
     };
     probes.at(arguments[1])(Arguments(arguments.begin() + 2, arguments.end()));
     return 0;

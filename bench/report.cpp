@@ -23,12 +23,12 @@ std::string processor_name() {
   return "unknown processor";
 }
 
+}  // namespace
+
 int usable_cpus() {
   cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
-
-}  // namespace
 
 void report_machine(const Setup& setup) {
   std::cout << "kiln " << version() << " on " << processor_name() << ", " << usable_cpus() << " CPUs, "
@@ -53,7 +53,7 @@ void report(const Row& row) {
   const bool met = at_least ? row.ratio >= row.target : row.ratio <= row.target;
   std::ostringstream ratio;
   ratio << std::fixed << std::setprecision(row.ratio >= 3 ? 1 : 3) << row.ratio
-        << (at_least ? "x as fast" : "x the time");
+        << (at_least ? "x as fast" : "x " + row.cost);
   std::ostringstream target;
   std::string verdict;
   if (row.target != 0) {

@@ -16,8 +16,9 @@ struct Row {
   std::string baseline{};
   double ratio = 0;
   Bound bound = Bound::at_most;
-  double target = 0;    ///< Zero if there is none.
-  std::string fault{};  ///< A side condition that did not hold, and so misses the target whatever the ratio.
+  double target = 0;              ///< Zero if there is none.
+  std::string fault{};            ///< A side condition that did not hold, and so misses the target whatever the ratio.
+  std::string cost = "the time";  ///< What an `at_most` ratio compares.
 };
 
 /// One line of the Markdown table.
@@ -29,6 +30,8 @@ struct Cells {
   std::string target{};
   std::string verdict{};
 };
+
+int usable_cpus();
 
 void report_machine(const Setup& setup);
 void report_heading();

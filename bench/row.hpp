@@ -14,7 +14,9 @@ using Arguments = std::vector<std::string>;
 
 /// What every group of rows is given.
 struct Setup {
-  fs::path data{};  ///< Holds workloads/ and the baselines' sources.
+  fs::path data{};                  ///< Holds workloads/ and the baselines' sources.
+  fs::path cutlass{};               ///< Holds cutlass/ and cute/; empty if there is none.
+  std::vector<fs::path> kernels{};  ///< Further real kernels, as files for Workload.
   std::string python{};
   std::string arch{};
   bool quick = false;
@@ -26,6 +28,15 @@ struct Setup {
 };
 
 /// Each group prints its rows with `report`.
+void measure_new_variants(const Setup& setup);
+void measure_first_compiles(const Setup& setup);
+void measure_cute_batch(const Setup& setup);
+void measure_host_code_batch(const Setup& setup);
+void measure_collective_batch(const Setup& setup);
+void measure_shapes(const Setup& setup);
+void measure_shapes_by_nvcc(const Setup& setup);
+void measure_typos(const Setup& setup);
+void measure_worker_memory(const Setup& setup);
 void measure_blas(const Setup& setup);
 void measure_gemm(const Setup& setup);
 void measure_throughput(const Setup& setup);
@@ -49,6 +60,7 @@ void measure_transfers(const Setup& setup);
 /// Probes run in a fresh process, and print their figures on one line.
 void probe_nvrtc_threads(const Arguments& arguments);
 void probe_nvrtc_compile(const Arguments& arguments);
+void probe_nvrtc_variants(const Arguments& arguments);
 void probe_kiln_compile(const Arguments& arguments);
 void probe_kiln_hit(const Arguments& arguments);
 void probe_nvrtc_hit(const Arguments& arguments);
