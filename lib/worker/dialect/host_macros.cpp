@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "lib/base/cpp_text.hpp"
 #include "lib/base/format.hpp"
+#include "lib/compile/builtin.hpp"
+#include "lib/worker/dialect/lexer.hpp"
+#include "lib/worker/dialect/prelude_clash.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -16,72 +20,6 @@ using Words = std::span<const std::string_view>;
 constexpr auto host_macros = std::to_array<std::string_view>({"__GNUC__", "__GNUG__", "__GLIBC__", "__GLIBCXX__",
                                                               "__linux__", "__linux", "__unix__", "__unix", "__ELF__",
                                                               "__x86_64__", "__x86_64", "__amd64__", "__NVCC__"});
-
-// Gives each directive as one line without comments or the insides of strings.
-class DirectiveReader {
- public:
-  explicit DirectiveReader(std::string_view text) : rest_{text} {}
-
-  /// Where the last directive began.
-  std::uint32_t line() const noexcept { return start_; }
-
-  /// What follows the '#'.
-  std::optional<std::string> next() {
-    while (!rest_.empty()) {
-      const std::string text = logical_line();
-      if (trim(text).starts_with('#')) return std::string{trim(text).substr(1)};
-    }
-    return std::nullopt;
-  }
-
- private:
-  std::string logical_line() {
-    std::string text;
-    while (!rest_.empty() && rest_[0] != '\n') {
-      if (at_splice()) {
-        skip_through("\n");
-      } else if (rest_.starts_with("/*")) {
-        skip(2);
-        skip_through("*/");
-        text += ' ';
-      } else if (rest_.starts_with("R\"")) {
-        skip_through(format("){}\"", rest_.substr(2, rest_.find('(') - 2)));
-      } else if (rest_.starts_with("//")) {
-        skip_in_line('\n');
-      } else if (rest_[0] == '"' || (rest_[0] == '\'' && (text.empty() || !is_identifier_char(text.back())))) {
-        skip_in_line(rest_[0]);
-      } else {
-        if (rest_[0] == '#' && trim(text).empty()) start_ = line_;
-        text += rest_[0];
-        skip(1);
-      }
-    }
-    skip(1);
-    return text;
-  }
-
-  bool at_splice() const { return rest_.starts_with("\\\n") || rest_.starts_with("\\\r\n"); }
-
-  void skip_in_line(char closing) {
-    for (skip(1); !rest_.empty() && rest_[0] != '\n';) {
-      const char c = rest_[0];
-      skip(at_splice() ? rest_.find('\n') + 1 : c == '\\' && closing != '\n' ? 2 : 1);
-      if (c == closing) return;
-    }
-  }
-
-  void skip_through(std::string_view end) { skip(std::min(rest_.find(end), rest_.size()) + end.size()); }
-
-  void skip(std::size_t count) {
-    const std::string_view skipped = rest_.substr(0, count);
-    line_ += static_cast<std::uint32_t>(std::ranges::count(skipped, '\n'));
-    rest_.remove_prefix(skipped.size());
-  }
-
-  std::string_view rest_;
-  std::uint32_t line_ = 1;
-  std::uint32_t start_ = 1;
-};
 
 // The value of a condition that is one test, and the same for every compile of device code.
 std::optional<bool> fixed_value(Words directive) {
@@ -101,44 +39,114 @@ std::optional<bool> fixed_value(Words directive) {
   return value;
 }
 
-// An #if and its branches.
-struct Conditional {
-  bool settled = false;  ///< No later branch matters.
-  bool quiet = false;    ///< The current one does not.
+bool is_host_macro(std::string_view word) { return std::ranges::count(host_macros, word) > 0; }
+
+// CUTLASS and CuTe are kept working under NVRTC by their makers, as the toolkit's headers are. The notice tells their
+// files from a user's own in a folder of the same name.
+bool is_kept_for_nvrtc(std::string_view file, std::string_view text) {
+  const auto has = [](std::string_view whole, std::string_view part) { return whole.find(part) != whole.npos; };
+  return (has(file, "/cutlass/") || has(file, "/cute/")) && has(text.substr(0, 512), "NVIDIA CORPORATION");
+}
+
+// Reserved names stand for the compiler's features, and a file that tests one is asking for no definition of its own.
+bool asks_for_builtin(Words directive) {
+  for (std::size_t i = 0; i < directive.size(); ++i) {
+    if (!directive[i].starts_with("__") && is_prelude_macro(directive[i])) return true;
+    if (directive[i] != "__has_include") continue;
+    std::string header;
+    for (i += 2; i < directive.size() && directive[i] != ")"; ++i) header += directive[i];
+    if (header.size() > 2 && builtin_header(header.substr(1, header.size() - 2))) return true;
+  }
+  return false;
+}
+
+class TestFinder {
+ public:
+  TestFinder(std::string_view file, std::vector<MacroTest>& found) : file_{file}, found_{found} {}
+
+  void read(std::string_view text) {
+    Lexer lexer{text};
+    std::vector<std::string_view> words;
+    std::array<std::string_view, 2> previous{};
+    for (std::optional<Lexeme> lexeme = lexer.next(); lexeme;) {
+      const std::uint32_t line = lexeme->line;
+      if (lexeme->starts_line && lexeme->text == "#") {
+        words.clear();
+        while ((lexeme = lexer.next()) && !lexeme->starts_line) words.push_back(lexeme->text);
+        if (!words.empty()) directive(words, line);
+        continue;
+      }
+      if (lexeme->text == "{" && previous[0] == "namespace" && previous[1] == "std") add({}, line);
+      previous = {previous[1], lexeme->text};
+      lexeme = lexer.next();
+    }
+    for (const Test& test : tests_) {
+      if (!allowing_nvrtc_.contains(test.conditional)) add(test.macro, test.line);
+    }
+  }
+
+ private:
+  // An #if and its branches.
+  struct Conditional {
+    std::uint32_t line = 0;
+    bool settled = false;  ///< No later branch matters.
+    bool quiet = false;    ///< The current one does not.
+  };
+
+  struct Test {
+    std::string_view macro;
+    std::uint32_t line;
+    std::uint32_t conditional;  ///< The line of its #if.
+  };
+
+  void directive(Words words, std::uint32_t line) {
+    if (words[0] == "endif" && open_.size() > 1) open_.pop_back();
+    if (words[0] == "else") open_.back().quiet = open_.back().settled;
+    if (words[0].starts_with("if")) {
+      open_.push_back({.line = line, .settled = open_.back().quiet});
+    } else if (!words[0].starts_with("elif")) {
+      return;
+    }
+    if (asks_for_builtin(words)) add({}, line);
+
+    Conditional& current = open_.back();
+    if (std::ranges::count(words, "__CUDACC_RTC__") > 0) {
+      current.settled = true;
+      allowing_nvrtc_.insert(current.line);
+    }
+    const std::optional<bool> value = fixed_value(words);
+    current.quiet = current.settled || value == false;
+    current.settled |= value == true;
+    if (current.quiet) return;
+    for (const std::string_view word : words) {
+      if (is_host_macro(word)) tests_.push_back({word, line, current.line});
+    }
+  }
+
+  void add(std::string_view macro, std::uint32_t line) {
+    if (std::ranges::count(found_, macro, &MacroTest::macro) > 0) return;
+    found_.push_back({std::string{macro}, std::string{file_}, line});
+  }
+
+  std::string_view file_;
+  std::vector<MacroTest>& found_;
+  std::vector<Conditional> open_{{}};
+  std::vector<Test> tests_;  ///< Held back, since a later branch may be the one for NVRTC.
+  std::set<std::uint32_t> allowing_nvrtc_;
 };
 
 }  // namespace
 
 void find_host_macro_tests(std::string_view file, std::string_view text, std::vector<MacroTest>& found) {
-  if (std::ranges::none_of(host_macros, [&](std::string_view macro) { return text.find(macro) != text.npos; })) return;
-  std::vector<Conditional> open{{}};
-  DirectiveReader reader{text};
-  while (const auto line = reader.next()) {
-    const std::vector<std::string_view> words = tokenise(*line);
-    if (words.empty()) continue;
-    if (words[0] == "endif" && open.size() > 1) open.pop_back();
-    if (words[0] == "else") open.back().quiet = open.back().settled;
-    if (words[0].starts_with("if")) {
-      open.push_back({.settled = open.back().quiet});
-    } else if (!words[0].starts_with("elif")) {
-      continue;
-    }
+  if (!is_kept_for_nvrtc(file, text)) TestFinder{file, found}.read(text);
+}
 
-    Conditional& current = open.back();
-    current.settled |= std::ranges::count(words, "__CUDACC_RTC__") > 0;
-    const std::optional<bool> value = fixed_value(words);
-    current.quiet = current.settled || value == false;
-    current.settled |= value == true;
-    if (current.quiet) continue;
-    for (const std::string_view word : words) {
-      if (std::ranges::count(host_macros, word) > 0 && std::ranges::count(found, word, &MacroTest::macro) == 0) {
-        found.push_back({std::string{word}, std::string{file}, reader.line()});
-      }
-    }
-  }
+bool adapts_to_builtins(const std::vector<MacroTest>& tests) {
+  return std::ranges::any_of(tests, [](const MacroTest& test) { return test.macro.empty(); });
 }
 
 std::string warning_for(const MacroTest& test) {
+  if (test.macro.empty()) return {};
   return format(
       "{}({}): warning: {} is defined under nvcc but not under NVRTC, so this may take another branch. Test "
       "__CUDACC_RTC__ here too, or use the back end nvcc\n",
