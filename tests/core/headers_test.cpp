@@ -81,6 +81,37 @@ TEST_CASE_FIXTURE(Sandbox, "a source written for plain NVRTC keeps its own decla
   CHECK_CONTAINS(errors[0].message, "oops");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "libcu++'s traits bring std's, with min and max, before or after the standard headers") {
+  const std::string uses =
+      "using namespace std;\nstatic_assert(is_pointer_v<int*> && std::is_void_v<std::void_t<int>>);\n"
+      "constexpr int a = 1, b = 1;\nstatic_assert(&std::min(a, b) == &a && &std::max(a, b) == &a);\n" +
+      kernel_storing("std::max(2, 30) + std::min({9, 4, 6}) + max<short>(1, 100) + std::max({200, 1000, 300})");
+  const std::string libcudacxx = "#include <cuda/std/type_traits>\n";
+  const std::string standard = "#include <algorithm>\n#include <type_traits>\n";
+  for (const std::string& includes : {libcudacxx, libcudacxx + standard, standard + libcudacxx}) {
+    INFO(includes);
+    const Artifact artifact = jit.compile(Source::text(includes + uses), by_nvrtc());
+    CHECK(value_of(artifact) == 1134);
+    CHECK(artifact.log() == "");
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a header may make FP_NAN an enumerator and a macro, as a C library does") {
+  const Header classes{
+      "classes.h",
+      "namespace lib {\nenum {\n  FP_NAN =\n# define FP_NAN 0\n    FP_NAN,\n"
+      "  FP_NORMAL =\r\n#define FP_NORMAL 4\r\n    FP_NORMAL\r\n};\nconstexpr int line = __LINE__;\n}\n"};
+  // M_PI shows that the prelude was kept.
+  const std::string uses = "static_assert(FP_NORMAL == 4 && M_PI > 3);\n#undef FP_NORMAL\n" +
+                           kernel_storing("100 * lib::FP_NORMAL + lib::line");
+  for (const std::string before : {"", "#include <cmath>\n"}) {
+    const Artifact artifact =
+        jit.compile(Source::text(before + "#include <classes.h>\n" + uses, {.headers = {classes}}), by_nvrtc());
+    CHECK(value_of(artifact) == 410);
+    CHECK(artifact.log() == "");
+  }
+}
+
 TEST_CASE_FIXTURE(Sandbox, "sources with and without the prelude each get a precompiled header of their own") {
   for (int round = 0; round < 3; ++round) {
     for (const std::string own : {"", "typedef char int64_t;\n"}) {

@@ -1,4 +1,4 @@
-core_topics = ['c_api', 'cache', 'cases', 'diagnostics', 'dialect', 'discovery', 'headers', 'jobs', 'link', 'nvcc', 'options', 'pch', 'source', 'staleness',
+core_topics = ['c_api', 'cache', 'cases', 'diagnostics', 'dialect', 'discovery', 'headers', 'jobs', 'link', 'nvcc', 'options', 'pch', 'plain_nvrtc', 'source', 'staleness',
   'targets', 'toolkit', 'watch', 'workers']
 
 core_procfs = static_library('core-procfs', 'procfs.cpp', dependencies: test_base, override_options: test_options)
