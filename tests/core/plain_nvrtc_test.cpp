@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(Sandbox, "the prelude compiles with the flags that NVRTC's use
 TEST_CASE_FIXTURE(Sandbox,
                   "kiln's headers find each other with --no-source-include, and a source's neighbours are hidden") {
   const Options options = with_nvrtc_flags({"--no-source-include"});
-  check_own_values(jit, {"#include <algorithm>\n#include <complex>\nconstexpr int own = std::max({1, 7, 2});"},
+  check_own_values(jit, {"#include <inttypes.h>\n#include <limits.h>\nconstexpr std::int8_t own = CHAR_BIT - 1;"},
                    options);
   dir.write("beside.h", "");
   const Source source = Source::file(dir.write("a.cu", "#include \"beside.h\"\n"));
