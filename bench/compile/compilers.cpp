@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 
@@ -51,6 +52,13 @@ std::vector<Compiled> nvrtc_in_turn(const Setup& setup, std::span<const Variant>
     compiles.push_back({seconds, test::read_file(numbered(scratch.path(), compiles.size(), ".cubin")), Backend::nvrtc});
   }
   return compiles;
+}
+
+/// A kernel's name may hold `int64_t`, which is `long` to kiln and nvcc but `long long` to plain NVRTC.
+std::multiset<std::string> unnamed_code(const Compiled& compiled) {
+  std::multiset<std::string> sections;
+  for (const auto& [name, bytes] : machine_code(compiled.cubin)) sections.insert(bytes);
+  return sections;
 }
 
 Compiled plainly(const Setup& setup, Variant variant, Backend backend) {
@@ -150,7 +158,7 @@ std::vector<Compiled> by_nvrtc_on_pch(const Setup& setup, std::span<const Varian
 
 std::string code_fault(const Setup& setup, const Variant& variant, const Compiled& ours, const Compiled& known) {
   const Compiled plain = known.backend == ours.backend ? known : plainly(setup, variant, ours.backend);
-  return machine_code(ours.cubin) == machine_code(plain.cubin) ? "" : "the code differs";
+  return unnamed_code(ours) == unnamed_code(plain) ? "" : "the code differs";
 }
 
 double mean_seconds(std::span<const Compiled> compiles) {

@@ -3,7 +3,8 @@
 #include <cute/tensor.hpp>
 
 // Copies a row-major matrix of `Columns` columns into one whose rows are `pitch` apart, through shared memory.
-// A block of 256 threads moves a tile of 32 by 64; x counts tiles down the rows. Tiles are whole, and 4 divides `pitch`.
+// A block of 256 threads moves a tile of 32 by 64; x counts tiles down the rows.
+// Tiles are whole, and 4 divides `pitch`.
 template <int Columns>
 __global__ void __launch_bounds__(256) tiled_copy(int rows, const float* from, float* to, int pitch) {
   using namespace cute;

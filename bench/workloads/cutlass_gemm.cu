@@ -20,7 +20,8 @@ using Gemm = typename cutlass::gemm::kernel::DefaultGemm<
 // d = alpha * a * transpose(b) + beta * c. All are row-major: a is m by K, b is n by K, and 4 divides n.
 // A block of 128 threads makes a tile of 128 by 128; x counts tiles down m. It needs 16 KiB of shared memory a stage.
 template <int K, int Stages = 3>
-__global__ void __launch_bounds__(128) gemm(int m, int n, float alpha, Half* a, Half* b, float beta, float* c, float* d) {
+__global__ void __launch_bounds__(128)
+    gemm(int m, int n, float alpha, Half* a, Half* b, float beta, float* c, float* d) {
   using Kernel = Gemm<Stages>;
   static_assert(K % 8 == 0 && Kernel::kThreadCount == 128 && sizeof(typename Kernel::SharedStorage) == Stages * 16384);
   extern __shared__ int4 storage[];
