@@ -37,11 +37,15 @@ class InFolder {
   }
 };
 
-std::string macro_warnings(const detail::Task& task, const Reading& reading) {
+std::vector<detail::MacroTest> macro_tests(const detail::Task& task, const Reading& reading) {
   std::vector<detail::MacroTest> tests = reading.macro_tests;
   detail::find_host_macro_tests(task.inputs.at(0).unit, task.inputs.at(0).content, tests);
+  return tests;
+}
+
+std::string macro_warnings(const detail::Task& task, const Reading& reading) {
   std::string warnings;
-  for (const detail::MacroTest& test : tests) {
+  for (const detail::MacroTest& test : macro_tests(task, reading)) {
     const auto defines_it = [&](const std::string& define) { return define.substr(0, define.find('=')) == test.macro; };
     if (std::ranges::none_of(task.recipe.defines, defines_it)) warnings += detail::warning_for(test);
   }
@@ -83,16 +87,21 @@ void depend_on(Pass& second, const Pass& first) { second.watched &= first.watche
 Pass with_either_prelude(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Refusal refusal) {
   const InFolder folder{task.inputs.at(0).dir};
   Pass pass = with_prelude(nvrtc, task, target, Prelude::full, refusal);
-  if (!pass.succeeded() && detail::may_clash_with_prelude(pass.output.log)) {
-    Pass bare = with_prelude(nvrtc, task, target, Prelude::bare, refusal);
+  const auto retry = [&](Prelude prelude) {
+    Pass other = with_prelude(nvrtc, task, target, prelude, refusal);
     // After a certain clash, the other errors are the ones to mend.
-    if (bare.succeeded() || detail::redeclares_builtin(pass.output.log)) std::swap(pass, bare);
-    depend_on(pass, bare);
-  }
+    if (other.succeeded() || (prelude == Prelude::bare && detail::redeclares_builtin(pass.output.log))) std::swap(pass, other);
+    depend_on(pass, other);
+  };
+  const bool adapts = detail::adapts_to_builtins(macro_tests(task, pass.reading));
+  // A refusal that no compile has found is that of a header which is included whatever the prelude.
+  const bool is_hopeless = pass.foreseen && pass.reading.entered.empty();
+  if (!pass.succeeded() && !is_hopeless && (adapts || detail::may_clash_with_prelude(pass.output.log))) retry(Prelude::bare);
+  if (adapts && !is_hopeless && (!pass.succeeded() || detail::has_nvrtc_flag(task.recipe.flags))) retry(Prelude::none);
   Output& output = pass.output;
   const std::string errors = miscompilations(task, pass);
   if (!errors.empty() && pass.succeeded()) output.status = Output::Status::rejected;
-  output.log += errors + macro_warnings(task, pass.reading);
+  output.log = detail::without_prelude_redefinitions(output.log) + errors + macro_warnings(task, pass.reading);
   if (task.recipe.hides_warnings()) output.log = detail::without_warnings(output.log);
   return pass;
 }

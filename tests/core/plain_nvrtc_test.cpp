@@ -99,5 +99,30 @@ TEST_CASE_FIXTURE(Sandbox, "a source's own traits in std hide those that come wi
                          "constexpr int own = std::rank<int>::value + std::max(8, 9) + int(M_PI);"});
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a source that asks what is there gets plain NVRTC's answer if nvcc's does not compile") {
+  check_own_values(jit, {"#ifndef M_PI\n#define M_PI 3\n#define own (M_PI + 4)\n#endif",
+                         "#if __has_include(<cstdint>)\n#include <vector>\n#else\n#define own 7\n#endif"});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "where both answers compile, a flag that only NVRTC has picks plain NVRTC's") {
+  for (const std::string asking : {"#ifndef M_PI\n#define M_PI 7\n#endif\n#define own int(M_PI)",
+                                   "#if __has_include(<cstdint>)\n#define own 3\n#else\n#define own 7\n#endif",
+                                   "namespace std { template <class T> __device__ T abs(T) { return 7; } }\n"
+                                   "#define own std::abs(3)"}) {
+    check_own_values(jit, {asking}, with_nvrtc_flags({"-default-device"}));
+    CHECK(value_of(jit.compile(Source::text(asking + "\n" + kernel_storing("own")), with_nvrtc_flags())) == 3);
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "redefining one of the prelude's macros gives no warning") {
+  CHECK(jit.compile(Source::text("#define M_PI 7\n" + kernel_storing("M_PI")), with_nvrtc_flags()).log() == "");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "NVRTC writes its time trace") {
+  const Options options = with_nvrtc_flags({"--fdevice-time-trace=" + (dir / "trace").native()});
+  CHECK(value_of(jit.compile(source_storing(7), options)) == 7);
+  CHECK(fs::file_size(dir / "trace.json") > 0);
+}
+
 }  // namespace
 }  // namespace kiln::test

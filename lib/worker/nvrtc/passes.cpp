@@ -128,7 +128,7 @@ cache::Digest Passes::key(const detail::Prefix& prefix) const {
     is_value = flag == "-Xptxas" || flag == "--ptxas-options";
     if (!skipped) front_end.push_back(std::move(flag));
   }
-  return cache::key_of(nvrtc_.instance(), target_.arch, front_end, unit_.key(prefix));
+  return cache::key_of(nvrtc_.instance(), target_.arch, prelude_, front_end, unit_.key(prefix));
 }
 
 NvrtcPass Passes::plain() const {
@@ -204,6 +204,14 @@ NvrtcPass Passes::run(const NvrtcInput& input, const detail::Rendering& renderin
                       const Reading& precompiled) const {
   Watch watch{task_, Backend::nvrtc, rendering.spellings, precompiled};
   watch.allow(pch_path);
+  // NVRTC reads its trace back, to add to it.
+  for (const std::string& flag : input.flags) {
+    if (flag.find("-fdevice-time-trace=") > 1) continue;
+    const std::string trace = flag.substr(flag.find('=') + 1);
+    watch.allow(trace);
+    watch.allow(trace + ".json");
+  }
+  if (prelude_ == Prelude::none) watch.hide_standard_headers();
   for (const Header& file : rendering.files) watch.provide(file);
   std::unordered_set<std::string_view> names;
   for (const detail::Setting& setting : unit_.settings()) {
@@ -228,7 +236,8 @@ NvrtcPass Passes::run(const NvrtcInput& input, const detail::Rendering& renderin
   pass.reading = watch.reading();
   pass.cuts = watch.probes();
   pass.particular = watch.is_particular();
-  pass.watched = watch.complete();
+  // An error in the prelude comes before the source starts.
+  pass.watched = watch.complete() || (watch.consistent() && !pass.succeeded() && !pass.reading.entered.empty());
   pass.doubt = watch.doubt();
   return pass;
 }

@@ -29,6 +29,7 @@ struct NvrtcPass : Pass {
 enum class Prelude {
   full,  ///< What nvcc supplies.
   bare,  ///< Only reserved names, for a source that declares the others in its own way.
+  none,  ///< The same, and no standard headers either, as in plain NVRTC.
 };
 
 /// Runs NVRTC on one task's source, in each of the three ways.

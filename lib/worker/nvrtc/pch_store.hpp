@@ -16,7 +16,6 @@
 #include "cache/file_lock.hpp"
 #include "lib/compile/protocol.hpp"
 #include "lib/worker/observe/reading.hpp"
-#include "lib/worker/prefix/unit.hpp"
 #include "lib/worker/prefix/vocabulary.hpp"
 
 namespace kiln::worker {
@@ -46,7 +45,7 @@ struct PchNote {
 
   /// A header that could not tell its words may read any macro.
   bool reads(std::string_view name) const {
-    return words.has(name) || (state == State::ready && !name.starts_with('/') && !words.has(detail::Unit::canary));
+    return words.has(name) || (state == State::ready && !name.starts_with('/') && !words.has(detail::Vocabulary::canary));
   }
 
   static auto fields(auto& self) {

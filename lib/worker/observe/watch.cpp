@@ -73,6 +73,11 @@ const Watch::File* Watch::file_at(const Place& place) {
   if (place.first == root::builtin && !roots_[root::builtin].in_memory(place.second)) return nullptr;
   // nvcc has the real standard headers, and gets only the helpers.
   if (place.first == root::builtin && backend_ == Backend::nvcc && !place.second.starts_with("kiln/")) return nullptr;
+  const bool is_internal = place.second.starts_with("__kiln/");
+  if (place.first != root::builtin && is_internal) return nullptr;
+  if (place.first == root::builtin && hides_standard_headers_ && !is_internal && !place.second.starts_with("kiln/")) {
+    return nullptr;
+  }
   const auto [position, is_new] = seen_.try_emplace(place);
   Seen& seen = position->second;
   if (!seen.loaded) {

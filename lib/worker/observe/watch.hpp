@@ -40,6 +40,7 @@ class Watch {
   bool is_incidental(std::string_view path, bool opening) const;
   /// Makes `path` incidental.
   void allow(std::string path) { allowed_.insert(std::move(path)); }
+  void hide_standard_headers() { hides_standard_headers_ = true; }
   /// Serves a file that is part of the request itself, and so no dependency.
   void provide(const Header& file);
   /// Notes that the compiler opened `path`, and did not only examine it. Call it before `look_up`.
@@ -105,6 +106,7 @@ class Watch {
   std::set<cache::Digest> ignored_contents_;
   std::vector<std::string> mentions_;
   std::string doubt_;
+  bool hides_standard_headers_ = false;
   bool started_ = false;
   bool consistent_ = true;
   bool particular_ = false;

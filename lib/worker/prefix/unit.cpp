@@ -21,7 +21,7 @@ std::string_view name_of_define(std::string_view define) { return define.substr(
 bool is_built_in(std::string_view name) { return name == "NDEBUG" || name.starts_with("__") || name.starts_with("CUDA_"); }
 
 bool is_plain_name(std::string_view name) {
-  return name.size() <= Vocabulary::longest_word && !name.empty() &&
+  return name.size() <= Vocabulary::longest_word && !name.empty() && !name.starts_with("_Z") &&
          std::ranges::all_of(name, [](char c) { return is_identifier_char(c) && c > '$'; });
 }
 
@@ -186,7 +186,7 @@ Rendering Unit::alone(const Prefix& prefix) const {
     }
   }
 
-  std::string text = "#define __KILN_PASTE(a, b) a##b\n#if 1 || __KILN_PASTE(__kiln_, canary)\n#endif\n";
+  std::string text;
   bool placed = false;
   for (std::size_t i = 0; i < moved.size(); ++i) {
     const Piece& piece = outline_.pieces[i];
@@ -195,6 +195,7 @@ Rendering Unit::alone(const Prefix& prefix) const {
     text += guard_test(piece);
     text += placed ? piece.start.directive(source_.unit) + std::string{piece.lines} : std::string{piece.tokens} + '\n';
   }
+  text += "#define __KILN_PASTE(a, b) a##b\n#if 1 || __KILN_PASTE(__kiln_, canary)\n#endif\n";
   rendering.text = made_up_file(format("{}.h", made_up), rendering, std::move(text));
   rendering.text += "#pragma nv_hdrstop\n" + probe("start");
   return rendering;

@@ -52,8 +52,6 @@ class Unit {
  public:
   /// Every name that only a split source shows has this in it. A log or code that does is not the whole source's.
   static constexpr std::string_view made_up = "__kiln_split";
-  /// A prefix pastes this together, so that a vocabulary can be tested.
-  static constexpr std::string_view canary = "__kiln_canary";
 
   /// Gives the text of the header that a piece includes, if that is the user's.
   using Peek = std::function<std::optional<std::string_view>(const Piece&)>;

@@ -15,9 +15,11 @@ class Vocabulary {
   bool has(std::string_view word) const;
 
   /// Every identifier that NVRTC looked up while it made this precompiled header, pasted ones too. They are read from
-  /// the header's symbol table, whose layout is not documented; so check that a word which must be there is.
+  /// the header's symbol table, whose layout is not documented; so check that it has the canary.
   static Vocabulary of_header(std::string_view header);
 
+  /// A prefix ends by pasting this together.
+  static constexpr std::string_view canary = "__kiln_canary";
   /// Longer words are not looked for in a header.
   static constexpr std::size_t longest_word = 96;
 
