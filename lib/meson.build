@@ -25,6 +25,7 @@ kiln_worker = executable('kiln-worker',
 
 # The worker loads it, from beside itself, into programs that were not built with this build's sanitizers.
 kiln_preload = shared_module('kiln-preload', 'worker/nvcc/preload.cpp', 'worker/nvcc/pause.cpp',
+  'worker/nvcc/register_cap.cpp',
   dependencies: system_deps,
   install: true,
   install_dir: get_option('libdir') / 'kiln',

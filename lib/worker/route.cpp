@@ -183,7 +183,7 @@ Attempt with_either(const Nvrtc& nvrtc, const detail::Task& task, const detail::
   } catch (const std::system_error& error) {
     obstacle = error.what();
   } catch (const ArgumentError& error) {
-    if (first.output.status == Output::Status::bad_flags) throw;
+    if (first.output.status == Output::Status::bad_flags || detail::reason_for_nvcc(first.output.log)) throw;
     obstacle = error.what();
   }
   if (first.foreseen) first = with_nvrtc(nvrtc, task, target, goal, Refusal::confirm);

@@ -7,6 +7,7 @@
 #include "lib/worker/compile_task.hpp"
 #include "lib/worker/link/assembler.hpp"
 #include "lib/worker/link/variant_code.hpp"
+#include "lib/worker/nvcc/lowered_names.hpp"
 
 namespace kiln::worker {
 namespace {
@@ -15,10 +16,20 @@ using detail::Reply;
 
 Reply apart(std::string why) { return {.status = Reply::Status::apart, .body = std::move(why)}; }
 
-// Both compilers give each name a line of this file, in order.
-bool blames(std::string_view log, std::size_t name) {
-  return log.find(detail::format("at line {} of __nv_name_map", name + 1)) != std::string_view::npos ||
-         log.find(detail::format("__nv_name_map({})", name + 1)) != std::string_view::npos;
+// NVRTC does not say which name led to an error, unless code mentions that name. nvcc is given such lines anyway.
+std::string mentions_of(const std::vector<std::string>& names) {
+  std::string text = "\n\n#line 1 \"__kiln_name_map\"\n";
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    text += detail::format("inline const void* __kiln_mention_{}() {{ return {}; }}\n", i, address_of(names[i]));
+  }
+  return text;
+}
+
+bool blames(const Attempt& failed, std::size_t name) {
+  const std::string_view file = failed.backend == Backend::nvrtc ? "__kiln_name_map" : "__nv_name_map";
+  const std::string& log = failed.pass.output.log;
+  return log.find(detail::format("at line {} of {}", name + 1, file)) != std::string::npos ||
+         log.find(detail::format("{}({})", file, name + 1)) != std::string::npos;
 }
 
 class JointCompile {
@@ -67,16 +78,18 @@ class JointCompile {
  private:
   // Leaves out the members that the errors name, and tries again; an error in shared code names only the first.
   Attempt compile_members() {
+    const std::string source = task_.inputs.at(0).content;
     for (int tries = 1;; ++tries) {
       std::set<std::string> all;
       for (const std::size_t member : members_) all.insert(variants_[member].begin(), variants_[member].end());
       std::vector<std::string>& names = task_.recipe.names;
       names.assign(all.begin(), all.end());
+      if (task_.backend == Backend::nvrtc) task_.inputs.at(0).content = source + mentions_of(names);
       Attempt joint = attempt_compile(nvrtc_, task_, target_, Goal::ptx);
       if (joint.pass.succeeded() || tries == 3) return joint;
 
       const auto is_blamed = [&](const std::string& name) {
-        return blames(joint.pass.output.log, static_cast<std::size_t>(std::ranges::find(names, name) - names.begin()));
+        return blames(joint, static_cast<std::size_t>(std::ranges::find(names, name) - names.begin()));
       };
       const auto has_error = [&](std::size_t member) { return std::ranges::any_of(variants_[member], is_blamed); };
       if (std::erase_if(members_, has_error) == 0 || members_.size() < 2) return joint;

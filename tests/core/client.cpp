@@ -1,9 +1,16 @@
 // A second application, for what only another process can show.
 //   compile FILE   compiles to PTX and prints how
+//   confined FILE  the same, under a seccomp filter that refuses `personality`, as Docker's does
+//   pause FILE     compiles, prints the pids of its paused compilers and is killed
 //   die FILE       starts a compile, prints its worker's pid and is killed
 //   daemon FILE    compiles with closed standard descriptors, SIGCHLD ignored and every signal blocked
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <iostream>
 #include <string_view>
@@ -25,6 +32,24 @@ void compile(const char* file) {
             << " workers=" << jit.stats().workers_started << " compiler_loaded=" << kiln::test::compiler_is_loaded()
             << '\n'
             << reinterpret_cast<const char*>(artifact.image().data());
+}
+
+void confine() {
+  std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_personality, 0, 1),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog filter{rules.size(), rules.data()};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) {
+    throw std::runtime_error{"cannot install a seccomp filter"};
+  }
+}
+
+void pause_and_die(const char* file) {
+  const kiln::JitEngine jit;
+  jit.submit(request_for(file)).get();
+  for (const pid_t pid : kiln::test::paused_pids()) std::cout << pid << '\n' << std::flush;
+  std::raise(SIGKILL);
 }
 
 void die(const char* file) {
@@ -50,12 +75,17 @@ int main(int argc, char** argv) try {
   const std::string_view mode = argc == 3 ? argv[1] : "";
   if (mode == "compile") {
     compile(argv[2]);
+  } else if (mode == "confined") {
+    confine();
+    compile(argv[2]);
+  } else if (mode == "pause") {
+    pause_and_die(argv[2]);
   } else if (mode == "die") {
     die(argv[2]);
   } else if (mode == "daemon") {
     compile_as_daemon(argv[2]);
   } else {
-    std::cerr << "usage: core-client compile|die|daemon FILE\n";
+    std::cerr << "usage: core-client compile|confined|pause|die|daemon FILE\n";
     return 2;
   }
   return 0;

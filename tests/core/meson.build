@@ -1,5 +1,5 @@
-core_topics = ['c_api', 'cache', 'cases', 'diagnostics', 'dialect', 'discovery', 'headers', 'jobs', 'link', 'nvcc', 'options', 'pch', 'plain_nvrtc', 'source', 'staleness',
-  'targets', 'toolkit', 'watch', 'workers']
+core_topics = ['c_api', 'cache', 'cases', 'diagnostics', 'dialect', 'discovery', 'headers', 'jobs', 'link', 'nvcc', 'options',
+  'paused', 'pch', 'plain_nvrtc', 'reuse', 'same_code', 'source', 'staleness', 'targets', 'toolkit', 'variants', 'watch', 'workers']
 
 core_procfs = static_library('core-procfs', 'procfs.cpp', dependencies: test_base, override_options: test_options)
 

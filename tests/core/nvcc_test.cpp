@@ -45,14 +45,111 @@ TEST_CASE_FIXTURE(Sandbox, "each back end can be asked for, and never gets the o
   CHECK_CONTAINS(error.what(), "this is host code");
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a plain mistake gives NVRTC's error and never starts nvcc") {
-  const fs::path trap = dir.write("bin/g++", "#!/bin/sh\n: > \"${0%/*}/started\"\nexit 1\n");
-  fs::permissions(trap, fs::perms::owner_all);
-  const ScopedEnv compiler{"NVCC_CCBIN", trap};
-  const auto errors = errors_of(jit, Source::text("__global__ void k(int* p) { *p = oops; }"));
+TEST_CASE_FIXTURE(Sandbox, "a plain mistake gives NVRTC's error, and no advice about nvcc") {
+  for (const std::string statement : {"*p = oops;", "*p = 1 +;", "*p = (int)std::oops;"}) {
+    const auto error =
+        thrown<CompileError>([&] { jit.compile(Source::text("__global__ void k(int* p) { " + statement + " }"), cubin()); });
+    CHECK(error.diagnostics().size() == 1);
+    if (has_nvcc()) CHECK_FALSE(contains(error.what(), "nvcc"));
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "whatever only nvcc accepts compiles by default, and the result names the line") {
+  NEEDS_NVCC();
+  for (const std::string code : {
+           "__global__ void k(float* x) { register float held = *x; *x = held + held; }",
+           "__global__ void k(int* x) { int* s = static_cast<int*>(alloca(*x)); s[x[1]] = 1; *x = s[x[2]]; }",
+           "__global__ void k(int* x) { *x = sizeof(pid_t) + CLOCKS_PER_SEC; }",
+           "struct C { int a, b; }; __global__ void k(int* x) { auto [a, b] = C{*x, 2}; *x = [&] { return a + b; }(); }",
+           "__global__ void k() { SAY(\"a\"); SAY(\"%d\", 1); }",
+           "__global__ void k(int* x) { *x = for_nvcc; }",
+       }) {
+    INFO(code);
+    const std::string above =
+        "#define SAY(text, ...) printf(text __VA_OPT__(,) __VA_ARGS__)\n#ifndef __CUDACC_RTC__\nenum { for_nvcc };\n#endif\n";
+    const Source source = Source::text(above + code, {.name = "a.cu"});
+    const Artifact artifact = jit.compile(source, cubin());
+    CHECK(artifact.backend() == Backend::nvcc);
+    CHECK_CONTAINS(artifact.provenance().fallback, "a.cu(5): NVRTC refused");
+    CHECK(JitEngine{config}.compile(source, cubin()).provenance().fallback == artifact.provenance().fallback);
+    CHECK(jit.explain(source, cubin()).fallback == artifact.provenance().fallback);
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "the error shown is nvcc's where nvcc gets past NVRTC's") {
+  NEEDS_NVCC();
+  const auto errors = errors_of(jit, Source::text("__global__ void k(int* x) {\nregister int a = 1;\n*x = a +;\n}"));
   REQUIRE(errors.size() == 1);
-  CHECK_CONTAINS(errors[0].message, "oops");
-  CHECK_FALSE(fs::exists(dir / "bin/started"));
+  CHECK(errors[0].line == 3);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "flags that only NVRTC knows, and constexpr host functions, do not break the turn to nvcc") {
+  NEEDS_NVCC();
+  Options options = ptx();
+  options.flags = {"-default-device", "--device-int128", "--no-source-include", "--minimal"};
+  const std::string code = "#include <vector>\nconstexpr int twice(int x) { return 2 * x; }\n"
+                           "__global__ void other(int* p) { *p = twice(*p); }\n";
+  CHECK(value_of(jit.compile(Source::text(code + kernel_storing("twice(4)")), options)) == 8);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a host function never takes the place of the device's own") {
+  const Header host{"host.h", "inline int max(int, int) { return 9; }\ninline int helper(int x) { return x; }\n"};
+  Options options = ptx();
+  options.backend = Backend::nvrtc;
+  const auto source = [&](const std::string& value) { return Source::text("#include <host.h>\n" + kernel_storing(value), {.headers = {host}}); };
+  const Artifact artifact = jit.compile(source("max(1, 2)"), options);
+  CHECK(value_of(artifact) == 2);
+  CHECK(artifact.log() == "");
+  CHECK_THROWS_WITH_AS(jit.compile(source("helper(*out)"), options), doctest::Contains("helper(int)"), CompileError);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a result of nvcc's also depends on what only NVRTC read") {
+  NEEDS_NVCC();
+  const fs::path file =
+      dir.write("k.cu", "#ifdef __CUDACC_RTC__\n#include \"rtc.h\"\n#else\n#define VALUE 1\n#endif\n" + kernel_storing("VALUE"));
+  dir.write("rtc.h", "#include <vector>\n" + define_value(1));
+  CHECK(value_of(jit.compile(Source::file(file), ptx())) == 1);
+  dir.write("rtc.h", define_value(2));
+  CHECK(value_of(jit.compile(Source::file(file), ptx())) == 2);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a prefix that needs nvcc is known to later engines, until its header is mended") {
+  NEEDS_NVCC();
+  const auto source = [&](int value) {
+    return Source::text("#include <a.h>\n" + kernel_storing(std::to_string(value)), {.include_dirs = {dir.path()}});
+  };
+  const fs::path header = dir.write("a.h", "\nint on_the_host;\n");
+  CHECK(jit.explain(source(1), ptx()).fallback == "");
+  CHECK(jit.compile(source(1), ptx()).backend() == Backend::nvcc);
+  restart();
+  CHECK_CONTAINS(jit.explain(source(2), ptx()).fallback, header.native() + "(2): NVRTC refused host code");
+  CHECK(jit.compile(source(2), ptx()).backend() == Backend::nvcc);
+  dir.write("a.h", "\n");
+  CHECK(jit.compile(source(2), ptx()).backend() == Backend::nvrtc);
+
+  dir.write("a.h", "#pragma once\n#include <cstdint>\n#include <iostream>\n");
+  CHECK_CONTAINS(jit.explain(source(3), ptx()).fallback, header.native() + "(3): ");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "one source's mistake above its includes sends no other source to nvcc") {
+  CHECK_THROWS_AS(jit.compile(Source::text("#define F(x\n" + heavy + kernel_storing("1")), ptx()), CompileError);
+  CHECK(jit.compile(Source::text("#define F(x)\n" + heavy + kernel_storing("1")), ptx()).backend() == Backend::nvrtc);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "nvcc gives the lowered name of every kind of name expression") {
+  NEEDS_NVCC();
+  const Source source = Source::text(host_code + R"(
+    template <class T> __global__ void fill(T* x) { *x = 0; }
+    template <class T> __global__ void fill(T* x, int n) { *x = n; }
+    namespace n { extern "C" __global__ void plain(int*) {} __managed__ int managed; }
+    __constant__ int taps[3];)");
+  const Artifact artifact = jit.compile(
+      source, {.arch = "sm_90", .names = {"static_cast<void(*)(int*,int)>(fill<int>)", "n::plain", "&n::managed", "&taps"}});
+  std::string lowered;
+  for (const Symbol& named : artifact.instantiations()) lowered += named.lowered + " ";
+  CHECK(lowered == "_ZN1n7managedE taps plain _Z4fillIiEvPT_i ");
+  CHECK(artifact.variables().size() == 2);
+  CHECK_THROWS_AS(jit.compile(source, {.arch = "sm_90", .names = {"on_the_host"}}), ArgumentError);
 }
 
 TEST_CASE_FIXTURE(Sandbox, "without nvcc or its host compiler, the error points to the host code and says what to do") {

@@ -37,18 +37,41 @@ std::optional<Status> status_of(pid_t pid) {
   return status;
 }
 
-}  // namespace
-
-std::vector<pid_t> worker_pids() {
+std::vector<pid_t> pids_where(bool (*is_wanted)(const Status&)) {
   std::vector<pid_t> pids;
   for (const fs::directory_entry& entry : fs::directory_iterator{"/proc"}) {
     const std::string name = entry.path().filename();
     if (name.find_first_not_of("0123456789") != std::string::npos) continue;
     const pid_t pid = std::stoi(name);
-    const auto status = status_of(pid);
-    if (status && status->parent == getpid() && status->name == "kiln-worker") pids.push_back(pid);
+    if (const auto status = status_of(pid); status && is_wanted(*status)) pids.push_back(pid);
   }
   return pids;
+}
+
+bool descends_from_here(const Status& status) {
+  const auto parent = status_of(status.parent);
+  return status.parent == getpid() || (parent && descends_from_here(*parent));
+}
+
+}  // namespace
+
+std::vector<pid_t> worker_pids() {
+  return pids_where([](const Status& status) { return status.parent == getpid() && status.name == "kiln-worker"; });
+}
+
+std::vector<pid_t> paused_pids() {
+  return pids_where(
+      [](const Status& status) { return status.name == "kiln-paused" && status.state != 'Z' && descends_from_here(status); });
+}
+
+std::size_t memory_of(const std::vector<pid_t>& pids) {
+  std::size_t pages = 0;
+  for (const pid_t pid : pids) {
+    std::size_t all = 0, resident = 0, shared = 0;
+    std::ifstream{proc(pid) / "statm"} >> all >> resident >> shared;
+    pages += resident - shared;
+  }
+  return pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
 bool is_running(pid_t pid) {

@@ -10,6 +10,12 @@ namespace kiln::test {
 /// This process's children that are named `kiln-worker`, zombies among them.
 std::vector<pid_t> worker_pids();
 
+/// The running paused compilers and forks of them that descend from this process.
+std::vector<pid_t> paused_pids();
+
+/// Their resident bytes that no file backs.
+std::size_t memory_of(const std::vector<pid_t>& pids);
+
 /// False for a zombie.
 bool is_running(pid_t pid);
 

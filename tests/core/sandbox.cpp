@@ -1,5 +1,7 @@
 #include "core/sandbox.hpp"
 
+#include <elf.h>
+
 #include <thread>
 #include <utility>
 
@@ -9,6 +11,7 @@ namespace kiln {
 
 doctest::String toString(Origin origin) { return std::string{to_string(origin)}.c_str(); }
 doctest::String toString(PchUse pch) { return std::string{to_string(pch)}.c_str(); }
+doctest::String toString(ReuseKind kind) { return std::string{to_string(kind)}.c_str(); }
 doctest::String toString(Format format) { return std::string{to_string(format)}.c_str(); }
 
 }  // namespace kiln
@@ -71,6 +74,20 @@ Source endless_source(int salt) {
 
 std::string_view text_of(const Artifact& artifact) {
   return {reinterpret_cast<const char*>(artifact.image().data()), artifact.image().size()};
+}
+
+std::string machine_code_of(const Artifact& artifact) {
+  const std::string_view cubin = text_of(artifact);
+  Elf64_Ehdr elf{};
+  cubin.copy(reinterpret_cast<char*>(&elf), sizeof elf);
+  std::string code;
+  for (std::size_t i = 0; i < elf.e_shnum; ++i) {
+    Elf64_Shdr section{};
+    cubin.copy(reinterpret_cast<char*>(&section), sizeof section, elf.e_shoff + i * elf.e_shentsize);
+    if ((section.sh_flags & SHF_EXECINSTR) != 0) code += cubin.substr(section.sh_offset, section.sh_size);
+  }
+  if (code.empty()) throw std::logic_error{"the cubin has no code"};
+  return code;
 }
 
 Origin origin_of(const Artifact& artifact) { return artifact.provenance().origin; }

@@ -19,6 +19,7 @@ namespace kiln {
 // Found by doctest, so that a failure shows names in place of numbers.
 doctest::String toString(Origin origin);
 doctest::String toString(PchUse pch);
+doctest::String toString(ReuseKind kind);
 doctest::String toString(Format format);
 
 }  // namespace kiln
@@ -68,6 +69,8 @@ std::string busy_work(int lines);
 Source endless_source(int salt = 0);
 
 std::string_view text_of(const Artifact& artifact);
+/// A cubin's sections of code.
+std::string machine_code_of(const Artifact& artifact);
 Origin origin_of(const Artifact& artifact);
 PchUse pch_of(const Artifact& artifact);
 /// The kernels' demangled names, a line each.

@@ -15,7 +15,10 @@
 #include "lib/compile/text.hpp"
 #include "lib/launch/signature.hpp"
 #include "lib/worker/dialect/misreadings.hpp"
-#include "lib/worker/prefix/prefix.hpp"
+#include "lib/worker/link/variant_code.hpp"
+#include "lib/worker/nvcc/steps.hpp"
+#include "lib/worker/prefix/outline.hpp"
+#include "lib/worker/prefix/preprocessed.hpp"
 
 namespace kiln::fuzz {
 namespace {
@@ -150,11 +153,27 @@ bool parse_source(std::string_view input) {
   find_clues("a.cu", input, clues);
   for (const Diagnostic& fault : find_misreadings(clues)) require(fault.line > 0);
   std::size_t before = 0;
-  for (const Prefix& prefix : find_prefixes(text)) {
-    require(prefix.size > before && text.at(prefix.size - 1) == '\n');
-    before = prefix.size;
+  const Outline outline = outline_of(text);
+  for (const Cut& cut : outline.cuts) {
+    require(cut.at.offset > before && cut.at.offset <= outline.end && text.at(cut.at.offset - 1) == '\n');
+    before = cut.at.offset;
   }
+  guard_of(text);
+  leading_includes(text, [](std::string_view) { return false; });
   return before > 0;
+}
+
+bool parse_preprocessed(std::string_view input) {
+  const Preprocessed made = normalise_preprocessed(input, "\"a.cu\"");
+  require(std::ranges::is_sorted(made.points, {}, &Preprocessed::Point::offset));
+  require(made.points.empty() || made.points.back().offset <= made.text.size());
+  return stands_only_at(made.text, "x", "a.cu", 2);
+}
+
+bool parse_module(std::string_view input) {
+  const auto tidied = tidy_ptx(input, {});
+  split_ptx(input, input, {{}, {}}, Backend::nvcc);
+  return tidied.has_value();
 }
 
 }  // namespace
@@ -175,6 +194,14 @@ std::vector<Target> code_targets() {
        parse_mangled_name,
        {"_Z1kIiLi4EEvPT_NS0_4typeE", "_ZN34_INTERNAL_00000000_4_a_cu_757fe3c31q2svE", "__nv_static_4__abc__Z1fv"}},
       {"source", parse_source, {source_seed}},
+      {"preprocessed", parse_preprocessed, {"# 0 \"s\"\n# 1 \"a.h\" 1 3 4\nR\"(\n\n)\";\n# 1 \"a.cu\" 2\n\nint x;\n"}},
+      {"ptx-module",
+       parse_module,
+       {".address_size 64\n.global .b8 $str[1];\n.global .b8 $str$4[2];\n.func f();\n"
+        ".entry k(.param .u64 p) { mov.u64 %r, $str$4; call f; }\n.func f() { mov.u64 %r, $str; }\n"}},
+      {"nvcc-steps",
+       [](std::string_view input) { return worker::parse_steps(input).has_value(); },
+       {"#$ P=/a\n#$ g++ -E -o kiln_stub.cpp1.ii\n#$ \"$P/cicc\" \"kiln_stub.cpp1.ii\"\n"}},
   };
 }
 

@@ -2,50 +2,11 @@
 #include "kiln/error.hpp"
 #include "lib/compile/recipe.hpp"
 #include "lib/compile/resources.hpp"
-#include "lib/worker/prefix/prefix.hpp"
 #include "support/files.hpp"
 #include "support/test.hpp"
 
 using namespace kiln::detail;
 using kiln::test::TempDir;
-
-namespace {
-
-std::vector<std::string> directives_of(std::string_view text) {
-  std::vector<std::string> all;
-  for (const Prefix& prefix : find_prefixes(text)) all.push_back(prefix.directives);
-  return all;
-}
-
-using Texts = std::vector<std::string>;
-
-}  // namespace
-
-TEST_CASE("a prefix ends at the last include before any code") {
-  const std::string_view text =
-      "// licence\r\n#define A \\\r\n 1\r\n#include <a> /* x\n y */\n#define B\nint x;\n#include <b>\n";
-  const auto prefixes = find_prefixes(text);
-  REQUIRE(prefixes.size() == 1);
-  CHECK(prefixes[0].directives == "#define A 1\n#include <a>\n");
-  CHECK(text.substr(prefixes[0].size).starts_with("#define B"));
-  CHECK(prefixes[0].lines == 5);
-  CHECK_FALSE(prefixes[0].looks_beside);
-}
-
-TEST_CASE("library includes make a shorter prefix of their own") {
-  CHECK(directives_of("#include <a>\n#include \"b\"\n#include <c>\n") ==
-        Texts{"#include <a>\n", "#include <a>\n#include \"b\"\n#include <c>\n"});
-  CHECK(find_prefixes("#include MACRO\n").at(0).looks_beside);
-}
-
-TEST_CASE("a prefix never ends inside a conditional, a comment or a renumbered part") {
-  CHECK(directives_of("#if A\n#include <a>\n#endif\n") == Texts{"#if A\n#include <a>\n#endif\n"});
-  CHECK(directives_of("#ifndef GUARD\n#include <a>\nint x;\n#endif\n").empty());
-  CHECK(directives_of("/*\n#include <a>\n*/\n// \\\n#include <b>\n").empty());
-  CHECK(directives_of("#include <a>\n#line 9\n#include <b>\n") == Texts{"#include <a>\n"});
-  CHECK(directives_of("#define S \"/*\"\n#include <a//b>\n") == Texts{"#define S \"/*\"\n#include <a//b>\n"});
-  CHECK(directives_of("#include <a>\rint x;\r\n").empty());
-}
 
 TEST_CASE("options that mean the same have the same recipe") {
   const auto bytes = [](const kiln::Options& options, const char* arch) {

@@ -46,12 +46,16 @@ std::string_view initialiser(std::string_view host_code, std::size_t index) {
 
 }  // namespace
 
+std::string address_of(const std::string& name) {
+  const std::string_view first = detail::tokenise(name).at(0);
+  const bool is_address = first == "&" || first == "(" || first.ends_with("_cast");
+  return format("(const void*)({}{})", is_address ? "" : "&", name);
+}
+
 std::string name_variables(const std::vector<std::string>& names) {
   std::string text = "#line 1 \"__nv_name_map\"\n";
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const std::string_view first = detail::tokenise(names[i]).at(0);
-    const bool is_address = first == "&" || first == "(" || first.ends_with("_cast");
-    text += format("const void* {}{} = (const void*)({}{});\n", name_variable, i, is_address ? "" : "&", names[i]);
+    text += format("const void* {}{} = {};\n", name_variable, i, address_of(names[i]));
   }
   return text;
 }

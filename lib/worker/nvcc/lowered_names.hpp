@@ -11,6 +11,9 @@
 
 namespace kiln::worker {
 
+/// A name expression's address, as a `const void*`.
+std::string address_of(const std::string& name);
+
 /// The text to follow the source.
 std::string name_variables(const std::vector<std::string>& names);
 

@@ -14,6 +14,7 @@
 #include "lib/worker/nvcc/flags.hpp"
 #include "lib/worker/nvcc/lowered_names.hpp"
 #include "lib/worker/nvcc/paused.hpp"
+#include "lib/worker/nvcc/register_cap.hpp"
 #include "lib/worker/nvcc/steps.hpp"
 #include "lib/worker/nvcc/stub.hpp"
 #include "lib/worker/observe/toolkit_file.hpp"
@@ -44,6 +45,13 @@ bool is_misspelling(const Diagnostic& error, std::string_view preprocessed) {
   const bool is_undeclared = error.message.starts_with(format("identifier \"{}\" is undefined", word));
   return is_undeclared && !word.starts_with('_') && word != "typeof" &&
          detail::stands_only_at(preprocessed, word, error.file, error.line);
+}
+
+// Returns the digits; see register_cap.hpp.
+std::string mark_register_cap(Command& front_end) {
+  const auto option = std::ranges::find(front_end.arguments, "-maxreg");
+  if (front_end.arguments.end() - option < 2) return {};
+  return std::exchange(option[1], std::string(option[1].size(), register_cap_mark));
 }
 
 class NvccRun {
@@ -184,32 +192,38 @@ class NvccRun {
   bool compile(const Command& command, const detail::Preprocessed& input) {
     static StopChooser chooser;
     constexpr std::uint64_t worthwhile_bytes = std::uint64_t{256} << 10;
+    Command pausable = command;
+    const std::string cap = mark_register_cap(pausable);
     std::vector<Stop> stops;
     cache::Digest before;
     std::size_t from = 0;
     for (const auto& [offset, line] : task_.reuse.enabled ? input.points : std::vector<detail::Preprocessed::Point>{}) {
       const cache::Digest upto = cache::key_of(before, cache::digest_of({input.text.data() + from, offset - from}));
-      stops.push_back({name_for(command, cache::key_of(module_id_, upto)), offset});
+      stops.push_back({name_for(pausable, cache::key_of(module_id_, upto)), offset});
       // That point is not in every text that has the later ones.
       if (stops.size() - 1 == input.after_headers) continue;
       before = upto;
       from = offset;
     }
 
-    const Scratch own;
+    std::optional<Scratch> own_folder;
     const auto start = [&](std::size_t stop) {
+      const Scratch& own = own_folder.emplace();
+      if (!cap.empty()) own.write(register_cap_name, {});
       own.write(module_id_name, module_id_);
       own.write(front_end_input, std::string_view{input.text}.substr(0, stops[stop].weight));
       Watch none = stub_.watch(0, {}, {});
-      return start_paused(stops[stop].name, task_.reuse, command, own, none, front_end_input, [] { return ""; });
+      return start_paused(stops[stop].name, task_.reuse, pausable, own, none, front_end_input, [] { return ""; });
     };
     folder_.write(module_id_name, module_id_);
     folder_.write(front_end_input, input.text);
+    if (!cap.empty()) folder_.write(register_cap_name, cap);
     Reuse& reuse = pass_.reuse;
     reuse.total_bytes = input.text.size();
     if (task_.reuse.enabled) reuse.why = "nvcc's front end could not be paused";
     auto choice = chooser.choose(stops, input.after_headers, worthwhile_bytes, start, [](const Fork&) { return true; });
-    if (const auto result = choice ? std::move(choice->fork).finish(folder_, nullptr) : std::nullopt) {
+    const auto result = choice ? std::move(choice->fork).finish(folder_, nullptr) : std::nullopt;
+    if (result && (cap.empty() || (result->errors + result->output).find("maxreg") == std::string::npos)) {
       const auto lines = static_cast<int>(input.points[choice->stop].line);
       if (choice->is_new) {
         reuse.why = format("no compiler was paused on the same source and headers up to line {}; now one is", lines);

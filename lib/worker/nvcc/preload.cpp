@@ -13,6 +13,7 @@
 
 #include "lib/worker/nvcc/pause.hpp"
 #include "lib/worker/nvcc/preload_protocol.hpp"
+#include "lib/worker/nvcc/register_cap.hpp"
 
 namespace kiln::worker {
 namespace {
@@ -56,7 +57,9 @@ ssize_t read_input(void* cookie, char* buffer, std::size_t size) {
   ssize_t got = pread64(input.fd, buffer, size, *at);
   if (got == 0 && at == input.first_stream) {
     input.first_stream = nullptr;
+    find_register_marks();
     pause_and_fork(input.attached[0], input.attached[1], input.verdict.idle_ms);
+    set_register_cap();
     if (dup2(openat(AT_FDCWD, front_end_input, O_RDONLY), input.fd) < 0) _exit(1);
     got = pread64(input.fd, buffer, size, *at);
   }

@@ -148,12 +148,14 @@ cache::Digest PchSession::exact_key(const Option& option) const {
                        std::string_view{source.content}.substr(0, cut_of(option).at.offset));
 }
 
-// The longest prefix that an earlier compile had too; or a shorter one, which more sources may share, if it is nearly
-// as heavy.
+// The longest prefix that an earlier compile had too; or a shorter one if that is nearly as heavy, and ends with a
+// library's header, which more sources share and which seldom changes.
 PchSession::Option* PchSession::worth_making() {
   Option* wanted = nullptr;
   std::uint64_t heaviest = 0;
   for (Option& option : options_) {
+    // Another worker may be making it now.
+    if (option.note.state == State::claimed && wanted == nullptr && best_ == nullptr) return &option;
     if (option.note.state != State::seen) continue;
     const std::uint64_t bytes = weight(option);
     if (bytes < (best_ != nullptr ? weight(*best_) : 0) + worthwhile_bytes || bytes + worthwhile_bytes <= heaviest) break;
@@ -161,6 +163,7 @@ PchSession::Option* PchSession::worth_making() {
     if (option.note.state != State::seen) continue;
     heaviest = std::max(heaviest, bytes);
     wanted = &option;
+    if (passes_.unit().outline().pieces[cut_of(option).pieces - 1].header.starts_with('<')) break;
   }
   return wanted;
 }
@@ -173,7 +176,6 @@ PchSession::Option* PchSession::claim() {
   for (Option& option : options_) {
     if (option.note.state == State::seen) break;
     if (!cut_of(option).follows_include || option.note.state > State::claimed) continue;
-    if (option.note.state == State::claimed) return &option;
     const auto lock = store_.lock(option.key, std::chrono::milliseconds{task_.reuse.patience_ms});
     if (!lock.held()) break;
     PchNote note = store_.read(option.key);

@@ -110,8 +110,16 @@ void Unit::find_settings(const Peek& peek) {
 }
 
 Prefix Unit::prefix_to(std::size_t cut) const {
+  const std::size_t pieces = outline_.cuts.at(cut).pieces;
+  // Settings at the very end stay, since a shorter prefix is the one without them.
+  std::size_t last = pieces;
+  for (auto setting = settings_.rbegin(); setting != settings_.rend(); ++setting) {
+    if (setting->kind == Setting::Kind::piece && setting->index + 1 == last) --last;
+  }
   Prefix prefix{cut};
-  for (const Setting& setting : settings_) prefix.kept.push_back(setting.read_by < outline_.cuts.at(cut).pieces);
+  for (const Setting& setting : settings_) {
+    prefix.kept.push_back(setting.read_by < pieces || (setting.kind == Setting::Kind::piece && setting.index >= last));
+  }
   return prefix;
 }
 
