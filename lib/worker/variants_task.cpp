@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "lib/base/format.hpp"
 #include "lib/worker/compile_task.hpp"
@@ -16,20 +17,22 @@ using detail::Reply;
 
 Reply apart(std::string why) { return {.status = Reply::Status::apart, .body = std::move(why)}; }
 
-// NVRTC does not say which name led to an error, unless code mentions that name. nvcc is given such lines anyway.
+constexpr std::string_view mentions_file = "__kiln_mentions";
+
+// A compiler says what led to an error in an instantiation only if that is another template.
 std::string mentions_of(const std::vector<std::string>& names) {
-  std::string text = "\n\n#line 1 \"__kiln_name_map\"\n";
+  std::string text = detail::format("\n\n#line 1 \"{}\"\n", mentions_file);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    text += detail::format("inline const void* __kiln_mention_{}() {{ return {}; }}\n", i, address_of(names[i]));
+    text += detail::format("template <int> const void* __kiln_name_{0}() {{ return {1}; }} "
+                           "inline const void* __kiln_use_{0}() {{ return __kiln_name_{0}<0>(); }}\n",
+                           i, address_of(names[i]));
   }
   return text;
 }
 
-bool blames(const Attempt& failed, std::size_t name) {
-  const std::string_view file = failed.backend == Backend::nvrtc ? "__kiln_name_map" : "__nv_name_map";
-  const std::string& log = failed.pass.output.log;
-  return log.find(detail::format("at line {} of {}", name + 1, file)) != std::string::npos ||
-         log.find(detail::format("{}({})", file, name + 1)) != std::string::npos;
+bool blames(std::string_view log, std::size_t name) {
+  return log.find(detail::format("at line {} of {}", name + 1, mentions_file)) != std::string_view::npos ||
+         log.find(detail::format("{}({})", mentions_file, name + 1)) != std::string_view::npos;
 }
 
 class JointCompile {
@@ -76,20 +79,21 @@ class JointCompile {
   }
 
  private:
-  // Leaves out the members that the errors name, and tries again; an error in shared code names only the first.
+  // Leaves out the members that the errors name, and tries once more, if there are enough for that to pay.
   Attempt compile_members() {
-    const std::string source = task_.inputs.at(0).content;
     for (int tries = 1;; ++tries) {
       std::set<std::string> all;
       for (const std::size_t member : members_) all.insert(variants_[member].begin(), variants_[member].end());
       std::vector<std::string>& names = task_.recipe.names;
       names.assign(all.begin(), all.end());
-      if (task_.backend == Backend::nvrtc) task_.inputs.at(0).content = source + mentions_of(names);
       Attempt joint = attempt_compile(nvrtc_, task_, target_, Goal::ptx);
-      if (joint.pass.succeeded() || tries == 3) return joint;
+      if (joint.pass.succeeded() || tries == 2 || members_.size() < 4) return joint;
 
+      detail::Task inquiry = task_;
+      inquiry.inputs.at(0).content += mentions_of(std::exchange(inquiry.recipe.names, {}));
+      const std::string log = attempt_compile(nvrtc_, inquiry, target_, Goal::ptx).pass.output.log;
       const auto is_blamed = [&](const std::string& name) {
-        return blames(joint, static_cast<std::size_t>(std::ranges::find(names, name) - names.begin()));
+        return blames(log, static_cast<std::size_t>(std::ranges::find(names, name) - names.begin()));
       };
       const auto has_error = [&](std::size_t member) { return std::ranges::any_of(variants_[member], is_blamed); };
       if (std::erase_if(members_, has_error) == 0 || members_.size() < 2) return joint;
