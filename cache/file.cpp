@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -98,6 +99,15 @@ std::optional<std::string> try_read_file(const std::string& path, std::size_t li
   } catch (const std::system_error&) {
     return std::nullopt;
   }
+}
+
+void with_mapped(const OpenFile& file, std::string_view path, const std::function<void(std::string_view)>& use) {
+  if (file.size() == 0) return use({});
+  void* bytes = mmap(nullptr, file.size(), PROT_READ, MAP_SHARED | MAP_POPULATE, file.fd.get(), 0);
+  if (bytes == MAP_FAILED) throw_errno("read", path);
+  const auto unmap = [&](void* mapped) { munmap(mapped, file.size()); };
+  const std::unique_ptr<void, decltype(unmap)> owner{bytes, unmap};
+  use({static_cast<const char*>(bytes), file.size()});
 }
 
 void write_all(int fd, std::string_view bytes, std::string_view path) {

@@ -59,6 +59,10 @@ std::string read_all(int fd, std::size_t expected, std::size_t limit, std::strin
 /// The whole of a regular file, or nothing if it is missing, unreadable or larger than `limit`.
 std::optional<std::string> try_read_file(const std::string& path, std::size_t limit);
 
+/// Calls `use` with the file's bytes, mapped. For large files that nothing shortens meanwhile. Throws
+/// `std::system_error`.
+void with_mapped(const OpenFile& file, std::string_view path, const std::function<void(std::string_view)>& use);
+
 /// Throws `std::system_error`.
 void write_all(int fd, std::string_view bytes, std::string_view path);
 

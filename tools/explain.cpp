@@ -21,7 +21,8 @@ std::string explanation_text(const Explanation& answer) {
   }
   std::string text = "miss, key " + answer.key + '\n';
   for (const std::string& reason : answer.reasons) text += "  " + reason + '\n';
-  if (!answer.reuse.why.empty()) text += "reuse: " + std::string{to_string(answer.reuse.kind)} + "; " + answer.reuse.why + '\n';
+  if (!answer.reuse.why.empty())
+    text += "reuse: " + std::string{to_string(answer.reuse.kind)} + "; " + answer.reuse.why + '\n';
   return text + fallback;
 }
 

@@ -26,7 +26,7 @@ struct ArtifactData {
   std::string log{};
   /// Applied to the copy of the image that the driver is given. See unused_variables.hpp.
   std::vector<Patch> load_patches{};
-  std::string tuning{};  ///< See `TuningMark::winner`. Empty if the files were no longer those of the search.
+  std::string tuning{};    ///< See `TuningMark::winner`. Empty if the files were no longer those of the search.
   std::string fallback{};  ///< See `Provenance::fallback`.
 
   static const ArtifactData& of(const Artifact& artifact) noexcept { return *artifact.data_; }

@@ -51,8 +51,8 @@ Patch patch_of(std::uint64_t offset, const std::vector<T>& items) {
 }  // namespace
 
 bool is_library_constant(std::string_view name) {
-  for (const std::string_view library : {"cuda::std::", "cub::CUB_", "thrust::THRUST_", "cuda::__", "cuda::ptx::",
-                                         "cooperative_groups::", "cute::", "cutlass::"}) {
+  for (const std::string_view library : {"cuda::std::", "cub::CUB_", "thrust::THRUST_", "cuda::__",
+                                         "cuda::ptx::", "cooperative_groups::", "cute::", "cutlass::"}) {
     if (name.starts_with(library)) return true;
   }
   // A static member of a class template, which CUDA allows only as a constant; but not a static in its functions.

@@ -8,7 +8,8 @@
 //
 //   u8 2  fallback
 //
-// A symbol is a name and a lowered name; a patch is an offset and bytes. The log and the fallback are portable (see roots.hpp).
+// A symbol is a name and a lowered name; a patch is an offset and bytes. The log and the fallback are portable (see
+// roots.hpp).
 
 #include <optional>
 #include <string_view>

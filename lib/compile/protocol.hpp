@@ -56,7 +56,8 @@ struct Task {
   std::vector<std::vector<std::string>> variants{};
 
   static auto fields(auto& self) {
-    return std::tie(self.kind, self.toolkit, self.inputs, self.recipe, self.backend, self.target_is_device, self.reuse, self.variants);
+    return std::tie(self.kind, self.toolkit, self.inputs, self.recipe, self.backend, self.target_is_device, self.reuse,
+                    self.variants);
   }
 };
 

@@ -228,16 +228,16 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
       outcome.error = std::current_exception();
       worker.reset();
     }
-    if (begun.size() > 1) return share_out(outcome, begun);
+    if (begun.size() > 1) return share_out(outcome, begun, cancel_fd);
     begun[0]->outcome = std::move(outcome);
   }
 
   // Whatever did not come out well together is compiled by itself, which also gives it an error of its own.
-  void share_out(const Outcome& joint, const std::vector<Taken*>& members) {
+  void share_out(const Outcome& joint, const std::vector<Taken*>& members, int cancel_fd) {
     std::vector<Reply> replies(members.size(), {.status = Reply::Status::apart});
     if (!joint.error && joint.reply.status == Reply::Status::done) {
       replies = cache::decode<std::vector<Reply>>(joint.reply.body);
-    } else {
+    } else if (pollfd cancelled{cancel_fd, POLLIN, 0}; poll(&cancelled, 1, 0) == 0) {
       log(LogLevel::info, "{}: its instantiations go one by one: {}", members[0]->work().what,
           joint.error ? "together they stopped the worker" : joint.reply.body);
       const std::lock_guard lock{mutex_};

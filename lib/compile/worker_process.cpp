@@ -138,7 +138,9 @@ Reply WorkerProcess::run(const Task& task, const TaskLimits& limits, const std::
   }
 }
 
-std::uint64_t WorkerProcess::memory() const { return memory_in_use(pid_) + (progress_.fork != 0 ? own_memory(progress_.fork) : 0); }
+std::uint64_t WorkerProcess::memory() const {
+  return memory_in_use(pid_) + (progress_.fork != 0 ? own_memory(progress_.fork) : 0);
+}
 
 void WorkerProcess::send(std::string_view bytes, const Exchange& exchange) {
   while (!bytes.empty()) {

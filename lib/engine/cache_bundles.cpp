@@ -48,7 +48,8 @@ BundleStats Cache::export_bundle(const std::filesystem::path& bundle, std::span<
     };
     const auto engine = detail::Engine::create(std::move(settings));
     std::vector<Job> jobs;
-    for (const auto batch = engine->batch(); const Request& request : requests) jobs.push_back(detail::submit(engine, request));
+    for (const auto batch = engine->batch(); const Request& request : requests)
+      jobs.push_back(detail::submit(engine, request));
     // No job may still be running when one throws, as they all refer to `writer`.
     for (const Job& job : jobs) job.wait_for(std::chrono::nanoseconds::max());
     for (const Job& job : jobs) job.get();

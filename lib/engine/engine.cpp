@@ -93,7 +93,8 @@ Explanation Engine::explain(const Plan& plan) {
   task.reuse.may_create = false;
   try {
     // A pool of its own, so as not to queue behind compiles.
-    const Reply reply = WorkerPool{settings_.pool}.ask({std::move(task), "explaining " + plan.label, settings_.timeout});
+    const Reply reply =
+        WorkerPool{settings_.pool}.ask({std::move(task), "explaining " + plan.label, settings_.timeout});
     throw_if_refused(reply);
     miss.reuse = reply.reuse;
     miss.fallback = plan.localise(reply.fallback);

@@ -8,7 +8,8 @@ void Reporter::answered(const Plan& plan, const Provenance& provenance) const {
   const bool compiled = provenance.origin == Origin::compiled;
   log(compiled ? LogLevel::info : LogLevel::debug, "{} for {}: {}, {:.1f} ms", plan.label, plan.recipe.arch,
       to_string(provenance.origin), std::chrono::duration<double, std::milli>{provenance.elapsed}.count());
-  if (compiled && !provenance.fallback.empty()) log(LogLevel::info, "{} went to nvcc: {}", plan.label, provenance.fallback);
+  if (compiled && !provenance.fallback.empty())
+    log(LogLevel::info, "{} went to nvcc: {}", plan.label, provenance.fallback);
   if (const Reuse& reuse = provenance.reuse; compiled && !reuse.why.empty()) {
     log(LogLevel::info, "{} reused {} of {} bytes, in a group of {}: {}", plan.label, reuse.bytes, reuse.total_bytes,
         reuse.together, reuse.why);

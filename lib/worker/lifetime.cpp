@@ -58,13 +58,13 @@ void begin_life(char** arguments) {
     close_inherited();
     setenv(restarted, std::to_string(parent).c_str(), 1);
     setenv("GLIBC_TUNABLES", allocator_settings, 1);
-  // NVRTC raises the soft limit to the hard one, and runaway nesting should not take gigabytes to fail.
-  // An unlimited stack would also move the libraries.
-  rlimit stack{};
-  getrlimit(RLIMIT_STACK, &stack);
-  stack.rlim_max = std::min(stack.rlim_max, rlim_t{120} << 20);
-  stack.rlim_cur = stack.rlim_max;
-  setrlimit(RLIMIT_STACK, &stack);
+    // NVRTC raises the soft limit to the hard one, and runaway nesting should not take gigabytes to fail.
+    // An unlimited stack would also move the libraries.
+    rlimit stack{};
+    getrlimit(RLIMIT_STACK, &stack);
+    stack.rlim_max = std::min(stack.rlim_max, rlim_t{120} << 20);
+    stack.rlim_cur = stack.rlim_max;
+    setrlimit(RLIMIT_STACK, &stack);
     execv(arguments[0], arguments);
   }
   const rlimit no_core{0, 0};

@@ -17,7 +17,9 @@ inline std::optional<std::uint32_t> module_seed(const detail::Task& task) {
   }
   if (recipe.emit != Format::ltoir && !recipe.has_flag("-rdc=true")) return 1;
   const detail::SourceData& source = task.inputs.at(0);
-  return static_cast<std::uint32_t>(cache::key_of(source.content, source.unit, source.headers, recipe.defines).low >> 33);
+  return static_cast<std::uint32_t>(
+      cache::key_of(source.content, source.unit, source.dir, source.include_dirs, source.headers, recipe.defines).low >>
+      33);
 }
 
 }  // namespace kiln::worker

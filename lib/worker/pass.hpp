@@ -19,6 +19,13 @@ struct Output {
   std::vector<Symbol> instantiations{};
 };
 
+/// What a source gets unasked under NVRTC.
+enum class Prelude {
+  full,  ///< What nvcc supplies.
+  bare,  ///< Only reserved names, for a source that declares the others in its own way.
+  none,  ///< The same, and no standard headers either, as in plain NVRTC.
+};
+
 /// One watched run of a compiler.
 struct Pass {
   Output output{};
@@ -26,6 +33,7 @@ struct Pass {
   bool watched = false;  ///< Whether `reading` is known to be complete.
   /// The compiler did not run, since it is sure to refuse the source. The log has the reason, and perhaps no more.
   bool foreseen = false;
+  Prelude prelude = Prelude::full;
   PchUse pch = PchUse::none;
   Reuse reuse{};
 

@@ -75,13 +75,16 @@ std::string miscompilations(const detail::Task& task, const Pass& pass) {
   return errors;
 }
 
-Pass with_prelude(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Prelude prelude, Refusal refusal) {
+Pass with_prelude(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Prelude prelude,
+                  Refusal refusal) {
   const Passes passes{nvrtc, task, target, prelude};
   return PchSession{nvrtc, passes, task}.compile(refusal);
 }
 
 // Whatever decided on the second pass must be unchanged too, for its result to hold.
-void depend_on(Pass& second, const Pass& first) { second.watched &= first.watched && second.reading.add(first.reading); }
+void depend_on(Pass& second, const Pass& first) {
+  second.watched &= first.watched && second.reading.add(first.reading);
+}
 
 // A source written for plain NVRTC may have its own `int64_t` or `INFINITY`, and must go on working.
 Pass with_either_prelude(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Refusal refusal) {
@@ -90,13 +93,15 @@ Pass with_either_prelude(const Nvrtc& nvrtc, const detail::Task& task, const det
   const auto retry = [&](Prelude prelude) {
     Pass other = with_prelude(nvrtc, task, target, prelude, refusal);
     // After a certain clash, the other errors are the ones to mend.
-    if (other.succeeded() || (prelude == Prelude::bare && detail::redeclares_builtin(pass.output.log))) std::swap(pass, other);
+    if (other.succeeded() || (prelude == Prelude::bare && detail::redeclares_builtin(pass.output.log)))
+      std::swap(pass, other);
     depend_on(pass, other);
   };
   const bool adapts = detail::adapts_to_builtins(macro_tests(task, pass.reading));
   // A refusal that no compile has found is that of a header which is included whatever the prelude.
   const bool is_hopeless = pass.foreseen && pass.reading.entered.empty();
-  if (!pass.succeeded() && !is_hopeless && (adapts || detail::may_clash_with_prelude(pass.output.log))) retry(Prelude::bare);
+  if (!pass.succeeded() && !is_hopeless && (adapts || detail::may_clash_with_prelude(pass.output.log)))
+    retry(Prelude::bare);
   if (adapts && !is_hopeless && (!pass.succeeded() || detail::has_nvrtc_flag(task.recipe.flags))) retry(Prelude::none);
   Output& output = pass.output;
   const std::string errors = miscompilations(task, pass);
@@ -107,7 +112,8 @@ Pass with_either_prelude(const Nvrtc& nvrtc, const detail::Task& task, const det
 }
 
 // An instantiation is assembled as it would be had it been compiled with others; see variant_code.hpp.
-Pass with_nvrtc(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Goal goal, Refusal refusal) {
+Pass with_nvrtc(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Goal goal,
+                Refusal refusal) {
   const detail::Target to_ptx{target.arch, Format::ptx};
   if (goal == Goal::ptx) return with_either_prelude(nvrtc, task, to_ptx, refusal);
   const bool may_have_kin = !task.recipe.names.empty() && target.emit == Format::cubin;
@@ -135,7 +141,8 @@ std::string advice(const detail::NvccReason& reason, std::string_view obstacle) 
 
 std::string fallback_reason(const Output& refusal) {
   const auto reason = detail::reason_for_nvcc(refusal.log);
-  const Diagnostic error = reason ? reason->error : detail::first_error(refusal.log).value_or(Diagnostic{.message = refusal.log});
+  const Diagnostic error =
+      reason ? reason->error : detail::first_error(refusal.log).value_or(Diagnostic{.message = refusal.log});
   const std::string_view message = std::string_view{error.message}.substr(0, error.message.find('\n'));
   const std::string place = error.line != 0 ? detail::format("{}({}): ", error.file, error.line) : "";
   return detail::format("{}NVRTC refused {}: {}", place, reason ? reason->what : "this", message);
@@ -147,7 +154,8 @@ bool first_error_helps(const Output& first, const Output& second) {
     return second.status == Output::Status::bad_flags;
   }
   const auto reason = detail::reason_for_nvcc(first.log);
-  return detail::confirms_mistake(reason.value_or(detail::NvccReason{detail::first_error(first.log).value_or(Diagnostic{})}), second.log);
+  return detail::confirms_mistake(
+      reason.value_or(detail::NvccReason{detail::first_error(first.log).value_or(Diagnostic{})}), second.log);
 }
 
 // Why nvcc will not be tried; or nothing.
@@ -164,7 +172,8 @@ std::string obstacle_to_nvcc(const detail::Task& task) {
 // No list of errors can say what only NVRTC refuses, so nvcc is asked about each.
 Attempt with_either(const Nvrtc& nvrtc, const detail::Task& task, const detail::Target& target, Goal goal) {
   Pass first = with_nvrtc(nvrtc, task, target, goal, Refusal::foresee);
-  if (first.succeeded() || (!first.foreseen && wants_device_runtime(first.output.log))) return {Backend::nvrtc, std::move(first)};
+  if (first.succeeded() || (!first.foreseen && wants_device_runtime(first.output.log)))
+    return {Backend::nvrtc, std::move(first)};
 
   std::string obstacle = obstacle_to_nvcc(task);
   std::optional<Pass> second_opinion;
@@ -212,8 +221,9 @@ Attempt forecast_compile(const Nvrtc& nvrtc, const detail::Task& task, const det
     attempt.fallback = fallback_reason(attempt.pass.output);
   }
   if (attempt.backend == Backend::nvcc) {
-    attempt.pass.reuse.why = task.reuse.enabled ? "nvcc reuses a prefix only where this engine has a compiler paused on it"
-                                                : "reuse is switched off";
+    attempt.pass.reuse.why = task.reuse.enabled
+                                 ? "nvcc reuses a prefix only where this engine has a compiler paused on it"
+                                 : "reuse is switched off";
   } else if (attempt.pass.foreseen) {
     attempt.pass.reuse.why = fallback_reason(attempt.pass.output);
   }
@@ -221,8 +231,9 @@ Attempt forecast_compile(const Nvrtc& nvrtc, const detail::Task& task, const det
 }
 
 bool wants_device_runtime(std::string_view log) {
-  return std::ranges::any_of(std::array{"'__cudaCDP", "device-side kernel launch", "requires separate compilation mode"},
-                             [&](std::string_view words) { return log.find(words) != std::string_view::npos; });
+  return std::ranges::any_of(
+      std::array{"'__cudaCDP", "device-side kernel launch", "requires separate compilation mode"},
+      [&](std::string_view words) { return log.find(words) != std::string_view::npos; });
 }
 
 }  // namespace kiln::worker

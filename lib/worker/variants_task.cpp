@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "lib/base/format.hpp"
+#include "lib/compile/roots.hpp"
 #include "lib/worker/compile_task.hpp"
 #include "lib/worker/link/assembler.hpp"
+#include "lib/worker/link/dynamic_shared.hpp"
 #include "lib/worker/link/variant_code.hpp"
 #include "lib/worker/nvcc/lowered_names.hpp"
 
@@ -23,9 +25,10 @@ constexpr std::string_view mentions_file = "__kiln_mentions";
 std::string mentions_of(const std::vector<std::string>& names) {
   std::string text = detail::format("\n\n#line 1 \"{}\"\n", mentions_file);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    text += detail::format("template <int> const void* __kiln_name_{0}() {{ return {1}; }} "
-                           "inline const void* __kiln_use_{0}() {{ return __kiln_name_{0}<0>(); }}\n",
-                           i, address_of(names[i]));
+    text += detail::format(
+        "template <int> const void* __kiln_name_{0}() {{ return {1}; }} "
+        "inline const void* __kiln_use_{0}() {{ return __kiln_name_{0}<0>(); }}\n",
+        i, address_of(names[i]));
   }
   return text;
 }
@@ -47,13 +50,15 @@ class JointCompile {
     // What the source holds by itself belongs to every variant.
     task_.recipe.names.clear();
     const Attempt base = attempt_compile(nvrtc_, task_, target_, Goal::ptx);
-    if (!base.pass.succeeded()) return apart("the source has an error");
+    if (!base.pass.succeeded()) return {.body = cache::encode(std::vector<Reply>(variants_.size(), apart({})))};
     const auto assembler = base.backend == Backend::nvrtc ? nvrtc_assembler(nvrtc_, task_, target_) : base.assembler;
-    if (!assembler || assembler->arguments.empty()) return apart("that needs the toolkit's ptxas, and flags that kiln knows");
+    if (!assembler || assembler->arguments.empty())
+      return apart("that needs the toolkit's ptxas, and flags that kiln knows");
 
     task_.backend = base.backend;
     Attempt joint = compile_members();
     if (!joint.pass.succeeded()) return apart("too many of them have errors");
+    if (joint.pass.prelude != base.pass.prelude) return apart("one of them needs another prelude");
     if (joint.pass.output.log != base.pass.output.log) return apart("it is not known whose the warnings are");
     joint.fallback = base.fallback;
     joint.pass.watched &= base.pass.watched && joint.pass.reading.add(base.pass.reading);
@@ -64,9 +69,12 @@ class JointCompile {
     for (const std::size_t member : members_) named.push_back(symbols_of(member, joint.pass.output.instantiations));
     detail::VariantCode code = detail::split_ptx(base.pass.output.ptx, joint.pass.output.ptx, named, base.backend);
     if (code.ptx.empty()) return apart(std::move(code.obstacle));
+    if (!agree_on_alignment(code.dynamic_shared, joint.pass.reading)) {
+      return apart("they may align their dynamic shared memory differently");
+    }
 
     joint.pass.output = {.log = std::move(joint.pass.output.log)};
-    std::vector<Reply> replies(variants_.size(), apart("it has an error"));
+    std::vector<Reply> replies(variants_.size(), apart({}));
     for (std::size_t i = 0; i < members_.size(); ++i) {
       Attempt own = joint;
       own.pass.output.ptx = std::move(code.ptx[i]);
@@ -98,6 +106,25 @@ class JointCompile {
       const auto has_error = [&](std::size_t member) { return std::ranges::any_of(variants_[member], is_blamed); };
       if (std::erase_if(members_, has_error) == 0 || members_.size() < 2) return joint;
     }
+  }
+
+  bool agree_on_alignment(const std::vector<std::string>& arrays, const Reading& reading) const {
+    if (arrays.empty()) return true;
+    const detail::SourceData& source = task_.inputs.at(0);
+    detail::DynamicShared declared;
+    declared.read(source.content);
+    for (const std::string& define : task_.recipe.defines) declared.read(define + ';');
+    const std::vector<cache::Root> roots = detail::roots_of(source, task_.toolkit);
+    for (const cache::Dependency& file : reading.dependencies) {
+      const cache::Root& root = roots.at(file.root);
+      if (!file.content || root.ships_with_tool) continue;
+      const std::string text = root.in_memory
+                                   ? std::string{root.in_memory(file.path).value_or("")}
+                                   : cache::try_read_file(root.dir + file.path, max_source_size).value_or("");
+      if (cache::digest_of(text) != file.content) return false;
+      declared.read(text);
+    }
+    return std::ranges::all_of(arrays, [&](const std::string& name) { return declared.has_one_alignment(name); });
   }
 
   std::vector<Symbol> symbols_of(std::size_t member, const std::vector<Symbol>& all) const {

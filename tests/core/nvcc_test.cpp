@@ -47,8 +47,8 @@ TEST_CASE_FIXTURE(Sandbox, "each back end can be asked for, and never gets the o
 
 TEST_CASE_FIXTURE(Sandbox, "a plain mistake gives NVRTC's error, and no advice about nvcc") {
   for (const std::string statement : {"*p = oops;", "*p = 1 +;", "*p = (int)std::oops;"}) {
-    const auto error =
-        thrown<CompileError>([&] { jit.compile(Source::text("__global__ void k(int* p) { " + statement + " }"), cubin()); });
+    const auto error = thrown<CompileError>(
+        [&] { jit.compile(Source::text("__global__ void k(int* p) { " + statement + " }"), cubin()); });
     CHECK(error.diagnostics().size() == 1);
     if (has_nvcc()) CHECK_FALSE(contains(error.what(), "nvcc"));
   }
@@ -60,13 +60,16 @@ TEST_CASE_FIXTURE(Sandbox, "whatever only nvcc accepts compiles by default, and 
            "__global__ void k(float* x) { register float held = *x; *x = held + held; }",
            "__global__ void k(int* x) { int* s = static_cast<int*>(alloca(*x)); s[x[1]] = 1; *x = s[x[2]]; }",
            "__global__ void k(int* x) { *x = sizeof(pid_t) + CLOCKS_PER_SEC; }",
-           "struct C { int a, b; }; __global__ void k(int* x) { auto [a, b] = C{*x, 2}; *x = [&] { return a + b; }(); }",
+           "struct C { int a, b; }; __global__ void k(int* x) { auto [a, b] = C{*x, 2}; *x = [&] { return a + b; }(); "
+           "}",
            "__global__ void k() { SAY(\"a\"); SAY(\"%d\", 1); }",
+           "__global__ void k(int* x) { *x = sizeof(__STRING(only_here)); }",
            "__global__ void k(int* x) { *x = for_nvcc; }",
        }) {
     INFO(code);
     const std::string above =
-        "#define SAY(text, ...) printf(text __VA_OPT__(,) __VA_ARGS__)\n#ifndef __CUDACC_RTC__\nenum { for_nvcc };\n#endif\n";
+        "#define SAY(text, ...) printf(text __VA_OPT__(,) __VA_ARGS__)\n#ifndef __CUDACC_RTC__\nenum { for_nvcc "
+        "};\n#endif\n";
     const Source source = Source::text(above + code, {.name = "a.cu"});
     const Artifact artifact = jit.compile(source, cubin());
     CHECK(artifact.backend() == Backend::nvcc);
@@ -87,8 +90,9 @@ TEST_CASE_FIXTURE(Sandbox, "flags that only NVRTC knows, and constexpr host func
   NEEDS_NVCC();
   Options options = ptx();
   options.flags = {"-default-device", "--device-int128", "--no-source-include", "--minimal"};
-  const std::string code = "#include <vector>\nconstexpr int twice(int x) { return 2 * x; }\n"
-                           "__global__ void other(int* p) { *p = twice(*p); }\n";
+  const std::string code =
+      "#include <vector>\nconstexpr int twice(int x) { return 2 * x; }\n"
+      "__global__ void other(int* p) { *p = twice(*p); }\n";
   CHECK(value_of(jit.compile(Source::text(code + kernel_storing("twice(4)")), options)) == 8);
 }
 
@@ -96,17 +100,21 @@ TEST_CASE_FIXTURE(Sandbox, "a host function never takes the place of the device'
   const Header host{"host.h", "inline int max(int, int) { return 9; }\ninline int helper(int x) { return x; }\n"};
   Options options = ptx();
   options.backend = Backend::nvrtc;
-  const auto source = [&](const std::string& value) { return Source::text("#include <host.h>\n" + kernel_storing(value), {.headers = {host}}); };
+  const auto source = [&](const std::string& value) {
+    return Source::text("#include <host.h>\n" + kernel_storing(value), {.headers = {host}});
+  };
   const Artifact artifact = jit.compile(source("max(1, 2)"), options);
   CHECK(value_of(artifact) == 2);
   CHECK(artifact.log() == "");
   CHECK_THROWS_WITH_AS(jit.compile(source("helper(*out)"), options), doctest::Contains("helper(int)"), CompileError);
+  const std::string declared = "#include <host.h>\nextern __device__ int other(int);\n" + kernel_storing("other(1)");
+  CHECK_CONTAINS(text_of(jit.compile(Source::text(declared, {.headers = {host}}), options)), ".extern .func");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a result of nvcc's also depends on what only NVRTC read") {
   NEEDS_NVCC();
-  const fs::path file =
-      dir.write("k.cu", "#ifdef __CUDACC_RTC__\n#include \"rtc.h\"\n#else\n#define VALUE 1\n#endif\n" + kernel_storing("VALUE"));
+  const fs::path file = dir.write(
+      "k.cu", "#ifdef __CUDACC_RTC__\n#include \"rtc.h\"\n#else\n#define VALUE 1\n#endif\n" + kernel_storing("VALUE"));
   dir.write("rtc.h", "#include <vector>\n" + define_value(1));
   CHECK(value_of(jit.compile(Source::file(file), ptx())) == 1);
   dir.write("rtc.h", define_value(2));
@@ -131,6 +139,17 @@ TEST_CASE_FIXTURE(Sandbox, "a prefix that needs nvcc is known to later engines, 
   CHECK_CONTAINS(jit.explain(source(3), ptx()).fallback, header.native() + "(3): ");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a prefix that needs nvcc stays with NVRTC under a macro that mends it") {
+  NEEDS_NVCC();
+  const Header header{"a.h", "#ifndef NO_STL\n#include <vector>\n#endif\n"};
+  const auto backend = [&](const std::string& above) {
+    return jit.compile(Source::text(above + "#include <a.h>\n" + kernel_storing("1"), {.headers = {header}}), ptx())
+        .backend();
+  };
+  CHECK(backend("") == Backend::nvcc);
+  CHECK(backend("#define NO_STL\n") == Backend::nvrtc);
+}
+
 TEST_CASE_FIXTURE(Sandbox, "one source's mistake above its includes sends no other source to nvcc") {
   CHECK_THROWS_AS(jit.compile(Source::text("#define F(x\n" + heavy + kernel_storing("1")), ptx()), CompileError);
   CHECK(jit.compile(Source::text("#define F(x)\n" + heavy + kernel_storing("1")), ptx()).backend() == Backend::nvrtc);
@@ -144,7 +163,8 @@ TEST_CASE_FIXTURE(Sandbox, "nvcc gives the lowered name of every kind of name ex
     namespace n { extern "C" __global__ void plain(int*) {} __managed__ int managed; }
     __constant__ int taps[3];)");
   const Artifact artifact = jit.compile(
-      source, {.arch = "sm_90", .names = {"static_cast<void(*)(int*,int)>(fill<int>)", "n::plain", "&n::managed", "&taps"}});
+      source,
+      {.arch = "sm_90", .names = {"static_cast<void(*)(int*,int)>(fill<int>)", "n::plain", "&n::managed", "&taps"}});
   std::string lowered;
   for (const Symbol& named : artifact.instantiations()) lowered += named.lowered + " ";
   CHECK(lowered == "_ZN1n7managedE taps plain _Z4fillIiEvPT_i ");

@@ -49,13 +49,15 @@ TEST_CASE_FIXTURE(Pausing, "the machine code with a paused compiler is that of n
   const std::string code = heavy + R"(
     template <int N> __global__ void k(__half* x) { assert(x); printf("%d", N); *x = hsin(*x) * __half(N); })";
   const auto compile = [&](const char* name, int registers) {
-    return jit.compile(Source::text(code), {.arch = "sm_90", .names = {name}, .max_registers = registers, .backend = Backend::nvcc});
+    return jit.compile(Source::text(code),
+                       {.arch = "sm_90", .names = {name}, .max_registers = registers, .backend = Backend::nvcc});
   };
   compile("k<1>", 64);
   const Artifact artifact = compile("k<2>", 24);
   REQUIRE(artifact.provenance().reuse.kind == ReuseKind::paused);
   const fs::path file = dir.write("a.cu", code + "\nauto* named = &k<2>;\n");
-  REQUIRE(run({inspect_toolkit().nvcc, "-cubin", "-arch=sm_90", "-maxrregcount=24", file, "-o", dir / "a.cubin"}).exit_code == 0);
+  REQUIRE(run({inspect_toolkit().nvcc, "-cubin", "-arch=sm_90", "-maxrregcount=24", file, "-o", dir / "a.cubin"})
+              .exit_code == 0);
   CHECK((machine_code_of(jit.compile(Source::file(dir / "a.cubin"))) == machine_code_of(artifact)));
 }
 
@@ -71,6 +73,17 @@ TEST_CASE_FIXTURE(Pausing, "a paused compiler is not used once a header has chan
     CHECK(value() == text);
     CHECK(value() == text);
   }
+}
+
+TEST_CASE_FIXTURE(Pausing, "relocatable sources share a paused compiler, and keep their static names apart") {
+  NEEDS_NVCC();
+  std::vector<Artifact> artifacts;
+  for (const std::string value : {"1", "2"}) {
+    const Source source = Source::text(heavy + "static __global__ void k(int* p) { *p = " + value + "; }");
+    artifacts.push_back(jit.compile(source, {.arch = "sm_90", .rdc = true, .backend = Backend::nvcc}));
+  }
+  CHECK(artifacts[1].provenance().reuse.kind == ReuseKind::paused);
+  CHECK(artifacts[0].kernels().at(0).lowered != artifacts[1].kernels().at(0).lowered);
 }
 
 TEST_CASE_FIXTURE(Pausing, "killing a paused compiler, or a fork at work, fails no request") {

@@ -60,8 +60,9 @@ std::vector<pid_t> worker_pids() {
 }
 
 std::vector<pid_t> paused_pids() {
-  return pids_where(
-      [](const Status& status) { return status.name == "kiln-paused" && status.state != 'Z' && descends_from_here(status); });
+  return pids_where([](const Status& status) {
+    return status.name == "kiln-paused" && status.state != 'Z' && descends_from_here(status);
+  });
 }
 
 std::size_t memory_of(const std::vector<pid_t>& pids) {

@@ -95,15 +95,32 @@ TEST_CASE_FIXTURE(Sandbox, "a folder that a ready prefix was made without is sti
     const std::string code = "#include <a.h>\n" + rest + "// " + std::to_string(++salt);
     return jit.compile(Source::text(code, {.include_dirs = {dir / folder, dir / "common"}}), ptx());
   };
-  dir.write("common/a.h", padding + "constexpr int v = 1;\n");
+  dir.write("common/a.h", padding + "#define PATH_SIZE sizeof(__FILE__)\nconstexpr int v = 1;\n");
   for (const char* folder : {"one", "two"}) compile(folder, kernel_storing("v"));
   REQUIRE(pch_of(compile("three", kernel_storing("v"))) == PchUse::used);
 
   dir.write("shadow/a.h", "constexpr int v = 2;\n");
   CHECK(value_of(compile("shadow", kernel_storing("v"))) == 2);
-  dir.write("late/b.h", "constexpr int size = sizeof(__FILE__);\n");
-  CHECK(value_of(compile("late", "#include <b.h>\n" + kernel_storing("size"))) ==
-        static_cast<int>((dir / "late/./b.h").native().size() + 1));
+  dir.write("late/b.h", "constexpr int size = PATH_SIZE;\n");
+  for (int i = 0; i < 4; ++i) {
+    const Artifact artifact =
+        compile("late", "struct Edit" + std::to_string(i) + ";\n#include <b.h>\n" + kernel_storing("size"));
+    CHECK(value_of(artifact) == static_cast<int>((dir / "late/./b.h").native().size() + 1));
+    if (i == 3) CHECK(pch_of(artifact) == PchUse::used);
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a prefix sees its own line numbers and include level") {
+  const SourceOptions headers{.headers = {{"line.h", padding + "#define HERE __LINE__\n"},
+                                          {"level.h", padding + "constexpr int level = __INCLUDE_LEVEL__;\n"}}};
+  for (int i = 0; i < 4; ++i) {
+    const std::string own = "// " + std::to_string(i);
+    const std::string asks = "#include <line.h>\n" + std::string(i / 3 * 9, '\n') +
+                             "#if HERE > 4\n#define V 2\n#else\n#define V 1\n#endif\n" + heavy;
+    CHECK(value_of(jit.compile(Source::text(asks + kernel_storing("V") + own, headers), ptx())) == 1 + i / 3);
+    CHECK(value_of(jit.compile(Source::text("#include <level.h>\n" + kernel_storing("level") + own, headers), ptx())) ==
+          1);
+  }
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a precompiled header remembers #pragma once, by whichever path the file comes again") {
@@ -112,7 +129,8 @@ TEST_CASE_FIXTURE(Sandbox, "a precompiled header remembers #pragma once, by whic
   fs::create_symlink("config.h", dir / "link.h");
   for (const PchUse use : {PchUse::none, PchUse::created, PchUse::used}) {
     const std::string code = "#include \"config.h\"\nstruct Edit" + std::string{to_string(use)} +
-                             ";\n#undef A\n#define A 32\n#include \"util.h\"\n#include \"link.h\"\n" + kernel_storing("A");
+                             ";\n#undef A\n#define A 32\n#include \"util.h\"\n#include \"link.h\"\n" +
+                             kernel_storing("A");
     const Artifact artifact = jit.compile(Source::file(dir.write("k.cu", code), {.include_dirs = {dir.path()}}), ptx());
     CHECK(value_of(artifact) == 32);
     CHECK(pch_of(artifact) == use);
@@ -131,7 +149,8 @@ TEST_CASE_FIXTURE(Sandbox, "a header that the prefix only asked about is compile
 
 TEST_CASE_FIXTURE(Sandbox, "a guard that is defined already still hides the source") {
   const std::string guarded = "#ifndef GUARD\n#define GUARD\n" + heavy;
-  for (int value = 1; value <= 3; ++value) jit.compile(Source::text(guarded + kernel_storing(std::to_string(value)) + "\n#endif"), ptx());
+  for (int value = 1; value <= 3; ++value)
+    jit.compile(Source::text(guarded + kernel_storing(std::to_string(value)) + "\n#endif"), ptx());
   Options options = ptx();
   options.defines = {"GUARD"};
   CHECK(jit.compile(Source::text(guarded + kernel_storing("4") + "\n#endif"), options).kernels().empty());

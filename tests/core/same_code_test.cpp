@@ -9,7 +9,8 @@ namespace {
 class Generator {
  public:
   Generator(unsigned seed, const TempDir& dir) : random_{seed}, dir_{dir} {
-    dir.write("inc/guarded.h", "#ifndef GUARDED\n#define GUARDED\nconstexpr int guarded = __COUNTER__ + __LINE__;\n#endif\n");
+    dir.write("inc/guarded.h",
+              "#ifndef GUARDED\n#define GUARDED\nconstexpr int guarded = __COUNTER__ + __LINE__;\n#endif\n");
     dir.write("inc/again.h", "#undef AGAIN\n#define AGAIN 1\n");
     dir.write("inc/sub/via.h", "#pragma once\n#include \"../once.h\"\n");
     fs::create_symlink("once.h", dir / "inc/link.h");
@@ -40,7 +41,8 @@ class Generator {
         *file = __FILE__;
       })";
     if (random_() % 6 == 0) code += "\n__device__ int wrong = warns(nullptr) + 1;\n";
-    return {Source::file(dir_.write("k" + std::to_string(random_() % 8 / 7) + ".cu", code), {.include_dirs = {dir_ / "inc"}}),
+    return {Source::file(dir_.write("k" + std::to_string(random_() % 8 / 7) + ".cu", code),
+                         {.include_dirs = {dir_ / "inc"}}),
             {.arch = "sm_90", .defines = {"GIVEN=" + number()}, .backend = backend}};
   }
 
@@ -73,7 +75,8 @@ struct Observed {
 Observed observe(const JitEngine& jit, const CompileRequest& request) {
   try {
     const Artifact artifact = jit.compile(request.source, request.options);
-    return {std::string{text_of(artifact)}, artifact.diagnostics(), artifact.provenance().reuse.kind != ReuseKind::none};
+    return {std::string{text_of(artifact)}, artifact.diagnostics(),
+            artifact.provenance().reuse.kind != ReuseKind::none};
   } catch (const CompileError& error) {
     return {.diagnostics = error.diagnostics()};
   }

@@ -59,13 +59,18 @@ TEST_CASE_FIXTURE(Variants, "instantiations in a batch are compiled together, an
   CHECK(together(R"(check<N>(*p); assert(p); if (N == 2) printf("two"); printf("all");)") == 3);
   CHECK(together("p[2] = sin(double(*p));") == 3);
   CHECK(together(R"(printf("all");)", "int on_the_host() { return 0; }") == 3);
-  CHECK(jit.stats().compiles == 12);
+  CHECK(together("extern __shared__ __align__(1024) char more[]; p[2] = more[*p]++;") == 3);
+  CHECK(jit.stats().compiles == 15);
 }
 
 TEST_CASE_FIXTURE(Variants, "instantiations that might change each other's code or messages are compiled one by one") {
   CHECK(together("p[2] = helper(N);", "__device__ __noinline__ int helper(int x) { return x * clock(); }") == 1);
   CHECK(together("p[2] = own<N>++;", "template <int N> __device__ int own;") == 1);
   CHECK(together("p[2] = pool()[*p]++;", "__device__ inline int* pool() { __shared__ int s[8]; return s; }") == 1);
+  CHECK(together("extern __shared__ __align__(N == 2 ? 1024 : 16) char more[]; p[2] = more[*p]++;") == 1);
+  CHECK(together("static_assert(N != 2 || sizeof(kind(cuda::std::int64_t{})) == 2); p[2] = "
+                 "sizeof(kind(cuda::std::int64_t{}));",
+                 "#include <cuda/std/cstdint>\n__device__ char kind(long); __device__ short kind(long long);") == 1);
   CHECK(together("if constexpr (N == 2) { int unused; }") == 1);
 }
 

@@ -38,7 +38,8 @@ TEST_CASE("a prefix never ends inside a conditional, a comment, a declaration or
 }
 
 TEST_CASE("a cut knows the line and the name that #line gave it") {
-  CHECK(outline_of("#line 7 \"q.sql\"\n#include <a>\nint x;\n").cuts.at(0).at.directive("a.cu") == "#line 8 \"q.sql\"\n");
+  CHECK(outline_of("#line 7 \"q.sql\"\n#include <a>\nint x;\n").cuts.at(0).at.directive("a.cu") ==
+        "#line 8 \"q.sql\"\n");
   CHECK(outline_of("\n# 1\n#include <a>\n").cuts.at(0).at.directive("a\\.cu") == "#line 2 \"a\\\\.cu\"\n");
 }
 
@@ -51,8 +52,8 @@ TEST_CASE("only a plain #pragma once or a plain guard is relied on") {
 
 TEST_CASE("preprocessed text keeps its code's places and its raw strings, and loses the rest") {
   const auto text = [](const std::string& between) {
-    return normalise_preprocessed("# 0 \"s\"\n" + between + "# 1 \"a.h\" 1 3\n\nR\"(\n# 1 \"x\"\n\n)\";\n# 5 \"a.cu\" 2\n\nint x;\n",
-                                  "\"a.cu\"");
+    return normalise_preprocessed(
+        "# 0 \"s\"\n" + between + "# 1 \"a.h\" 1 3\n\nR\"(\n# 1 \"x\"\n\n)\";\n# 5 \"a.cu\" 2\n\nint x;\n", "\"a.cu\"");
   };
   const Preprocessed made = text("");
   CHECK(made.text == "# 0 \"s\"\n# 2 \"a.h\" 3\nR\"(\n# 1 \"x\"\n\n)\";\n# 6 \"a.cu\"\nint x;\n");
@@ -64,7 +65,8 @@ TEST_CASE("preprocessed text keeps its code's places and its raw strings, and lo
 }
 
 TEST_CASE("nvcc's steps are taken only if they need no shell") {
-  const std::string start = "#$ P=/a b\n#$ \"/usr/bin\"/g++ -E x -o \"kiln_stub.cpp1.ii\"\n#$ \"$P/cicc\" kiln_stub.cpp1.ii\n";
+  const std::string start =
+      "#$ P=/a b\n#$ \"/usr/bin\"/g++ -E x -o \"kiln_stub.cpp1.ii\"\n#$ \"$P/cicc\" kiln_stub.cpp1.ii\n";
   const auto steps = kiln::worker::parse_steps(start + "#$ ptxas x\n");
   REQUIRE(steps);
   CHECK(steps->preprocess.arguments == std::vector<std::string>{"/usr/bin/g++", "-E", "x"});

@@ -25,6 +25,8 @@ HostFunctions judge_host_functions(std::string_view log, std::string_view unit) 
   judged.log = without_messages(log, [&](const QuotedDiagnostic& quoted) {
     const Diagnostic& warning = quoted.diagnostic;
     if (warning.severity != Severity::warning || warning.message.find("in JIT mode") == std::string::npos) return false;
+    const std::string_view called = quoted.after.substr(0, quoted.after.find('('));
+    if (const auto words = tokenise(called); !words.empty()) judged.names.emplace_back(words.back());
     if (warning.file == unit && judged.errors.empty() && !is_helper(quoted)) {
       judged.errors = format("{}({}): error: a function without __device__ or __global__ is not allowed in JIT mode\n",
                              warning.file, warning.line);
@@ -34,15 +36,16 @@ HostFunctions judge_host_functions(std::string_view log, std::string_view unit) 
   return judged;
 }
 
-std::string missing_function(std::string_view ptx) {
+std::string called_host_function(std::string_view ptx, const std::vector<std::string>& names) {
   for (std::size_t at = 0; (at = ptx.find("\n.extern .func ", at)) != std::string_view::npos; ++at) {
     std::string_view rest = ptx.substr(at + 1);
     const std::string_view line = trim(take_line(rest));
     const std::string_view name = line.substr(line.rfind(' ') + 1);
-    // Those that the driver supplies, such as vprintf, have plain names.
-    if (name.starts_with("_Z")) {
-      return format("kiln: error: device code calls {}, which is a host function or has no definition\n",
-                    demangle(name.substr(0, name.find('('))));
+    const std::string function = demangle(name.substr(0, name.find('(')));
+    const std::vector<std::string_view> words = tokenise(function);
+    const auto called = std::ranges::find_if(words, [](std::string_view word) { return word == "(" || word == "<"; });
+    if (called != words.begin() && called != words.end() && std::ranges::count(names, called[-1]) > 0) {
+      return format("kiln: error: device code calls the host function {}\n", function);
     }
   }
   return {};

@@ -7,6 +7,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kiln::detail {
 
@@ -18,13 +19,14 @@ inline constexpr std::array<std::string_view, 2> host_function_flags{
 struct HostFunctions {
   std::string log{};     ///< Without those warnings.
   std::string errors{};  ///< For the first that makes `unit` a host program, which is nvcc's to compile.
+  std::vector<std::string> names{};
 };
 
 /// A header may have any host function. The source itself may have helpers that are static, inline or constexpr.
 HostFunctions judge_host_functions(std::string_view log, std::string_view unit);
 
-/// An error if whole-program `ptx` calls a function that it lacks. NVRTC leaves a call of a host function to the
-/// assembler, which does not run when PTX is asked for.
-std::string missing_function(std::string_view ptx);
+/// An error if `ptx` calls a function that it lacks, and that has the name of a host function. NVRTC leaves such a call
+/// to the assembler or the linker, which may run much later.
+std::string called_host_function(std::string_view ptx, const std::vector<std::string>& names);
 
 }  // namespace kiln::detail

@@ -65,7 +65,8 @@ bool is_own_mistake(const QuotedDiagnostic& quoted) {
   if (has_word({error.message, quoted.before, quoted.after}, is_prelude_macro)) return false;
   if (headline.starts_with("expected a") && headline != "expected an identifier") return !may_be_in_macro(quoted);
   if (headline.starts_with("static assertion failed")) {
-    return !has_word({error.message, quoted.before, quoted.after}, may_be_64_bits);
+    return quoted.after.starts_with("static_assert") &&
+           !has_word({error.message, quoted.before, quoted.after}, may_be_64_bits);
   }
   return headline.starts_with("#error directive") || says_any(error, {"in JIT mode"});
 }

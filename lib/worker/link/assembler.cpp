@@ -50,7 +50,8 @@ std::optional<Command> nvrtc_assembler(const Nvrtc& nvrtc, const detail::Task& t
     }
   }
   try {
-    const bool matches = release_of(command.arguments[0]).find("release " + nvrtc.version().text() + ",") != std::string::npos;
+    const bool matches =
+        release_of(command.arguments[0]).find("release " + nvrtc.version().text() + ",") != std::string::npos;
     return matches ? std::optional{command} : std::nullopt;
   } catch (const std::system_error&) {
     return std::nullopt;
@@ -62,7 +63,8 @@ bool assemble(Command assembler, Output& output) try {
   folder.write("input.ptx", output.ptx);
   assembler.arguments.insert(assembler.arguments.end(), {"input.ptx", "-o", "result"});
   const ProgramResult result = run_program(std::move(assembler), folder);
-  output.log += detail::replace_all(result.output + result.errors, "ptxas input.ptx, ", "ptxas application ptx input, ");
+  output.log +=
+      detail::replace_all(result.output + result.errors, "ptxas input.ptx, ", "ptxas application ptx input, ");
   output.image = folder.read("result");
   return result.succeeded && !output.image.empty();
 } catch (const std::system_error&) {

@@ -1,8 +1,8 @@
 #include "lib/worker/link/ptx_module.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <array>
+#include <utility>
 
 #include "lib/base/names.hpp"
 #include "lib/base/ptx_tokens.hpp"
@@ -52,9 +52,10 @@ std::optional<Declaration> read_declaration(std::string_view token, PtxTokens& t
 }
 
 Kind kind_of(const Declaration& declared) {
-  if (declared.external) return Kind::external;
+  if (declared.external) return declared.space == ".shared" ? Kind::dynamic_shared : Kind::external;
   if (declared.space == ".entry") return Kind::kernel;
-  if (declared.space == ".func") return declared.name.starts_with("__internal_") ? Kind::library_function : Kind::function;
+  if (declared.space == ".func")
+    return declared.name.starts_with("__internal_") ? Kind::library_function : Kind::function;
   if (declared.space == ".shared") return Kind::shared;
   if (stem_of(declared.name) < literal_stems.size()) return Kind::literal;
   return declared.space == ".global" && is_library_constant(demangle(declared.name)) ? Kind::constant : Kind::variable;

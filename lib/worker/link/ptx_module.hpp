@@ -17,6 +17,7 @@ class PtxModule {
     function,
     library_function,  ///< Of the math library, which is never inlined or fitted to its callers.
     shared,
+    dynamic_shared,
     variable,
     constant,  ///< See `is_library_constant`.
     literal,   ///< A string or a table that the compiler made.

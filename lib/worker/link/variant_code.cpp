@@ -11,7 +11,8 @@ using ItemKind = PtxModule::Kind;
 using Selection = PtxModule::Selection;
 
 bool matters_unused(ItemKind kind, Backend backend) {
-  return kind != ItemKind::literal && kind != ItemKind::external && (kind != ItemKind::constant || backend == Backend::nvcc);
+  return kind != ItemKind::literal && kind != ItemKind::external && kind != ItemKind::dynamic_shared &&
+         (kind != ItemKind::constant || backend == Backend::nvcc);
 }
 
 // Nothing if one of them is not there.
@@ -76,6 +77,7 @@ VariantCode split_ptx(std::string_view base, std::string_view joint, const std::
     if (!selection) return {.obstacle = "their PTX lacks one of the names"};
     selections.push_back(std::move(*selection));
   }
+  VariantCode code;
   for (std::size_t i = 0; i < module->items().size(); ++i) {
     std::size_t users = 0;
     for (Selection& selection : selections) {
@@ -85,9 +87,9 @@ VariantCode split_ptx(std::string_view base, std::string_view joint, const std::
     const PtxModule::Item& item = module->items()[i];
     const std::string_view doubt = doubt_about(item.kind, (*common)[i], users, variants.size(), backend);
     if (!doubt.empty()) return {.obstacle = format("{} {}", demangle(item.name), doubt)};
+    if (item.kind == ItemKind::dynamic_shared) code.dynamic_shared.push_back(demangle(item.name));
   }
 
-  VariantCode code;
   const auto literals = backend == Backend::nvrtc ? PtxModule::Literals::renumbered : PtxModule::Literals::as_they_are;
   for (const Selection& selection : selections) code.ptx.push_back(module->text(selection, literals));
   return code;

@@ -18,8 +18,9 @@ namespace kiln::detail {
 std::optional<std::string> tidy_ptx(std::string_view ptx, const std::vector<Symbol>& named);
 
 struct VariantCode {
-  std::vector<std::string> ptx{};  ///< For each variant; or none.
-  std::string obstacle{};          ///< Why there are none.
+  std::vector<std::string> ptx{};             ///< For each variant; or none.
+  std::string obstacle{};                     ///< Why there are none.
+  std::vector<std::string> dynamic_shared{};  ///< The arrays whose alignment is for the caller to vouch for.
 };
 
 /// `base` is the PTX of the source with no names, and `joint` that with the names of all the variants.

@@ -1,9 +1,9 @@
 #include "lib/worker/nvcc/flags.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <array>
 #include <cctype>
+#include <utility>
 
 #include "kiln/error.hpp"
 #include "lib/base/format.hpp"
@@ -26,8 +26,8 @@ void check_flag(const std::string& flag) {
     return std::isalnum(c) != 0 || "_=+,./:-"sv.find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!std::ranges::all_of(flag, plain)) {
-    throw ArgumentError{detail::format(
-        "nvcc would pass the flag \"{}\" through a shell; use only letters, digits and _=+,./:-", flag)};
+    throw ArgumentError{
+        detail::format("nvcc would pass the flag \"{}\" through a shell; use only letters, digits and _=+,./:-", flag)};
   }
   if (std::ranges::any_of(unwatchable, [&](std::string_view word) { return flag.find(word) != std::string::npos; })) {
     throw ArgumentError{

@@ -19,7 +19,9 @@ bool is_symbol(std::string_view token) { return detail::is_identifier_char(token
 // Reads "__cudaRegisterEntry(handle, address, SYMBOL, (-1));" and "__shadow_var(SYMBOL,name)".
 std::vector<Symbol> registered_symbols(std::string_view registrations) {
   std::vector<Symbol> symbols;
-  const auto add = [&](std::string_view lowered) { symbols.push_back({detail::demangle(lowered), std::string{lowered}}); };
+  const auto add = [&](std::string_view lowered) {
+    symbols.push_back({detail::demangle(lowered), std::string{lowered}});
+  };
   for (std::size_t at = 0; (at = registrations.find("__cudaRegisterEntry(", at)) != std::string_view::npos; ++at) {
     std::string_view call = registrations.substr(at, registrations.find(");", at) - at);
     call = call.substr(0, call.rfind(", "));

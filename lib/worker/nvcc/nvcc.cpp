@@ -142,13 +142,15 @@ class NvccRun {
 
     if (options_.stop_at_ptx && steps.rest.size() == 1) {
       pass_.assembler = steps.rest[0];
-      std::erase_if(pass_.assembler.arguments, [](auto& word) { return word == ptx_name || word == "-o" || word == result_name; });
+      std::erase_if(pass_.assembler.arguments,
+                    [](auto& word) { return word == ptx_name || word == "-o" || word == result_name; });
       return true;
     }
     return std::ranges::all_of(steps.rest, [&](const Command& step) { return add_to_log(run_program(step, folder_)); });
   }
 
-  // GCC is paused only after the very same text and defines. It is cheap beside the front end, which goes by its output.
+  // GCC is paused only after the very same text and defines. It is cheap beside the front end, which goes by its
+  // output.
   std::optional<std::string> preprocess(const Command& command) {
     static StopChooser chooser;
     const detail::SourceData& source = task_.inputs.at(0);
@@ -192,6 +194,9 @@ class NvccRun {
   bool compile(const Command& command, const detail::Preprocessed& input) {
     static StopChooser chooser;
     constexpr std::uint64_t worthwhile_bytes = std::uint64_t{256} << 10;
+    // The front end reads its module id at the first unnamed namespace. Without the file, it fails to pause if it
+    // wants the id sooner.
+    const std::size_t unnamed = detail::first_unnamed_namespace(input.text);
     Command pausable = command;
     const std::string cap = mark_register_cap(pausable);
     std::vector<Stop> stops;
@@ -199,7 +204,7 @@ class NvccRun {
     std::size_t from = 0;
     for (const auto& [offset, line] : task_.reuse.enabled ? input.points : std::vector<detail::Preprocessed::Point>{}) {
       const cache::Digest upto = cache::key_of(before, cache::digest_of({input.text.data() + from, offset - from}));
-      stops.push_back({name_for(pausable, cache::key_of(module_id_, upto)), offset});
+      stops.push_back({name_for(pausable, cache::key_of(offset > unnamed ? module_id_ : "", upto)), offset});
       // That point is not in every text that has the later ones.
       if (stops.size() - 1 == input.after_headers) continue;
       before = upto;
@@ -210,7 +215,7 @@ class NvccRun {
     const auto start = [&](std::size_t stop) {
       const Scratch& own = own_folder.emplace();
       if (!cap.empty()) own.write(register_cap_name, {});
-      own.write(module_id_name, module_id_);
+      if (stops[stop].weight > unnamed) own.write(module_id_name, module_id_);
       own.write(front_end_input, std::string_view{input.text}.substr(0, stops[stop].weight));
       Watch none = stub_.watch(0, {}, {});
       return start_paused(stops[stop].name, task_.reuse, pausable, own, none, front_end_input, [] { return ""; });

@@ -24,14 +24,18 @@ bool is_preprocessor() { return is_program("cc1plus"); }
 Verdict ask(const char* path, Descriptors& attached) {
   Verdict verdict;
   // To go on without an answer would be to read a file unseen.
-  if (send(preload_socket, path, std::strlen(path) + 1, MSG_NOSIGNAL) < 0 ||
-      !receive_packet(preload_socket, verdict, attached)) {
-    _exit(1);
-  }
+  if (send(preload_socket, path, std::strlen(path) + 1, MSG_NOSIGNAL) < 0) _exit(1);
+  expect_packet(preload_socket);
+  if (!receive_packet(preload_socket, verdict, attached)) _exit(1);
   return verdict;
 }
 
 int open_watched(const char* path, int flags) {
+  // Every search passes through kiln's headers, of which nvcc gets only the helpers.
+  if (const std::string_view name = path; name.starts_with("<kiln>/") && !name.starts_with("<kiln>/kiln/")) {
+    errno = ENOENT;
+    return -1;
+  }
   Descriptors attached{};
   Verdict verdict = ask(path, attached);
   if (verdict.kind == Verdict::Kind::pause) {

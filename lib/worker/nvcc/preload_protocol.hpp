@@ -11,6 +11,7 @@
 //   3. The fork opens the file again, there, and goes on. As it exits it sends its status, as an int.
 // A fork dies when its worker hangs up.
 
+#include <sched.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -48,6 +49,13 @@ struct Greeting {
 };
 
 using Descriptors = std::array<int, 4>;
+
+/// GCC asks thousands of questions, and waking a sleeping CPU for each answer would add a third to its time. So both
+/// ends look for the next packet a few times before they sleep, and let any other thread run meanwhile.
+inline void expect_packet(int socket) {
+  char first = 0;
+  for (int tries = 0; tries < 200 && recv(socket, &first, 1, MSG_PEEK | MSG_DONTWAIT) < 0; ++tries) sched_yield();
+}
 
 /// Sends one packet with up to four descriptors.
 template <class T>

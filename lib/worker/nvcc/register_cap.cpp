@@ -23,7 +23,9 @@ void find_register_marks() {
     char* end = nullptr;
     const bool is_heap = line.find(" rw-p ") != std::string::npos && line.find('/') == std::string::npos &&
                          (line.find('[') == std::string::npos || line.ends_with("[heap]"));
-    if (!is_heap || std::sscanf(line.c_str(), "%p-%p", reinterpret_cast<void**>(&begin), reinterpret_cast<void**>(&end)) != 2) continue;
+    if (!is_heap ||
+        std::sscanf(line.c_str(), "%p-%p", reinterpret_cast<void**>(&begin), reinterpret_cast<void**>(&end)) != 2)
+      continue;
     while (void* found = memmem(begin, static_cast<std::size_t>(end - begin), option.data(), option.size())) {
       begin = static_cast<char*>(found) + option.size();
       if (begin != end && *begin == register_cap_mark) marks.push_back(begin);

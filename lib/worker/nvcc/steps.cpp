@@ -1,9 +1,9 @@
 #include "lib/worker/nvcc/steps.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "lib/base/cpp_text.hpp"
 #include "lib/compile/text.hpp"

@@ -47,8 +47,9 @@ cache::Digest Stub::key(std::size_t prefix_size) const {
 
 void Stub::write(const Scratch& folder) const {
   folder.write(flags_name, gcc_flags_);
-  folder.write(stub_name, detail::format("{0}#include \"{1}__kiln_code.cu\"\n#include \"{2}\"\n#include \"{1}__kiln_names.cu\"\n",
-                                         detail::probe("start"), dir_, rest_path()));
+  folder.write(stub_name,
+               detail::format("{0}#include \"{1}__kiln_code.cu\"\n#include \"{2}\"\n#include \"{1}__kiln_names.cu\"\n",
+                              detail::probe("start"), dir_, rest_path()));
 }
 
 Watch Stub::watch(std::size_t prefix_size, std::string_view rest_line, const Reading& prefix) const {
@@ -57,7 +58,8 @@ Watch Stub::watch(std::size_t prefix_size, std::string_view rest_line, const Rea
   Watch watch{task_, Backend::nvcc, spellings_, prefix};
   watch.allow(std::string{stub_name});
   watch.provide({dir_ + "__kiln_code.cu", first_line + code.substr(0, prefix_size)});
-  watch.provide({rest_path(), (prefix_size == 0 ? first_line : std::string{rest_line}) + code.substr(prefix_size) + "\n"});
+  watch.provide(
+      {rest_path(), (prefix_size == 0 ? first_line : std::string{rest_line}) + code.substr(prefix_size) + "\n"});
   watch.provide({dir_ + "__kiln_names.cu", name_variables(task_.recipe.names)});
   return watch;
 }

@@ -37,11 +37,12 @@ pid_t WatchedRun::start(Command command, const Scratch& folder) {
 
 bool WatchedRun::serve(Watch& watch, std::string_view stop_at) {
   std::array<char, 2 * PATH_MAX> buffer{};
-  while (recv(ours_.get(), buffer.data(), buffer.size() - 1, 0) > 0) {
+  for (; recv(ours_.get(), buffer.data(), buffer.size() - 1, 0) > 0; expect_packet(ours_.get())) {
     const std::string_view path = buffer.data();
     if (!stop_at.empty() && path == stop_at) return true;
     // nvcc writes a small program to learn what GCC is.
-    if (path == front_end_input || path.starts_with("./tmpxft_") || path.starts_with("tmpxft_") || watch.is_incidental(path, true)) {
+    if (path == front_end_input || path.starts_with("./tmpxft_") || path.starts_with("tmpxft_") ||
+        watch.is_incidental(path, true)) {
       answer({Verdict::Kind::direct}, {});
       continue;
     }

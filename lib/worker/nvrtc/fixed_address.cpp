@@ -66,6 +66,8 @@ std::uintptr_t load_at_fixed_address(const std::string& path) {
   return reinterpret_cast<std::uintptr_t>(function);
 }
 
-bool is_fixed_address(std::uintptr_t address) { return address < ceiling && ceiling - address < (std::size_t{1} << 30); }
+bool is_fixed_address(std::uintptr_t address) {
+  return address < ceiling && ceiling - address < (std::size_t{1} << 30);
+}
 
 }  // namespace kiln::worker

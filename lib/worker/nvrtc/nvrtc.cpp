@@ -91,7 +91,10 @@ std::string without_terminator(std::string text) {
 }  // namespace
 
 Nvrtc::Nvrtc(const detail::Toolkit& toolkit)
-    : address_{load_at_fixed_address(toolkit.nvrtc)}, fixed_address_{is_fixed_address(address_)}, version_{version_of(toolkit.nvrtc)}, identity_{detail::nvrtc_identity(toolkit)} {
+    : address_{load_at_fixed_address(toolkit.nvrtc)},
+      fixed_address_{is_fixed_address(address_)},
+      version_{version_of(toolkit.nvrtc)},
+      identity_{detail::nvrtc_identity(toolkit)} {
   api_ = std::make_unique<Api>(toolkit.nvrtc);
   // Loading it by its path first keeps NVRTC from finding another toolkit's through the library path.
   const detail::DynamicLibrary builtins{detail::matching_builtins(toolkit, version_)};

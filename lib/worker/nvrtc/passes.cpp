@@ -1,8 +1,8 @@
 #include "lib/worker/nvrtc/passes.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <charconv>
+#include <utility>
 
 #include "lib/base/diagnostics.hpp"
 #include "lib/base/format.hpp"
@@ -21,21 +21,23 @@ using detail::format;
 namespace {
 
 // Takes NVRTC's chatter and kiln's marks out of a part of the log, and judges the host functions that it names.
-std::string tidy_part(std::string_view log, std::string_view unit) {
+std::string tidy_part(std::string_view log, std::string_view unit, Reading& reading) {
   const std::string unmarked = detail::without_messages(log, [](const detail::QuotedDiagnostic& quoted) {
     return quoted.diagnostic.message.starts_with(format("#pragma message: \"{}", detail::probe_dir));
   });
-  const auto [rest, errors] = detail::judge_host_functions(unmarked, unit);
+  const auto [rest, errors, names] = detail::judge_host_functions(unmarked, unit);
+  reading.host_functions.insert(reading.host_functions.end(), names.begin(), names.end());
   return errors + rest;
 }
 
 // Notes what the log says of precompiled headers and of the cuts, and leaves the messages for the user.
-void digest_log(NvrtcPass& pass, std::string_view unit, std::size_t next_cut) {
+void digest_log(NvrtcPass& pass, const detail::Task& task, std::size_t next_cut) {
+  const std::string& unit = task.inputs.at(0).unit;
   const std::string mark = format("#pragma message: \"{}", detail::probe_dir);
   std::string kept;
   std::string part;
   const auto end_part = [&](std::optional<std::size_t> cut) {
-    part = tidy_part(part, unit);
+    part = tidy_part(part, unit, pass.reading);
     kept += part;
     if (!detail::first_error(std::exchange(part, {}))) return;
     pass.output.status = std::max(pass.output.status, Output::Status::rejected);
@@ -66,6 +68,10 @@ void digest_log(NvrtcPass& pass, std::string_view unit, std::size_t next_cut) {
   const bool gave_up = part.ends_with("Compilation terminated.\n");
   end_part(gave_up ? std::optional{pass.cuts.empty() ? next_cut : pass.cuts.rbegin()->first + 1} : std::nullopt);
   pass.output.log = std::move(kept);
+  if (!pass.succeeded() || task.recipe.has_flag("-rdc=true")) return;
+  part = detail::called_host_function(pass.output.ptx, pass.reading.host_functions);
+  pass.output.log += part;
+  if (!part.empty()) pass.output.status = Output::Status::rejected;
 }
 
 bool governs_warnings(std::string_view flag) {
@@ -134,7 +140,7 @@ cache::Digest Passes::key(const detail::Prefix& prefix) const {
 NvrtcPass Passes::plain() const {
   detail::Rendering rendering = unit_.whole();
   NvrtcPass pass = run(input(rendering), rendering, {}, {});
-  digest_log(pass, task_.inputs.at(0).unit, 0);
+  digest_log(pass, task_, 0);
   return pass;
 }
 
@@ -146,7 +152,7 @@ NvrtcPass Passes::create(const detail::Prefix& prefix, const std::string& path) 
   // Nothing needs assembling.
   if (alone.emit == Format::cubin) alone.flags.front() = "--gpu-architecture=compute_" + target_.arch.substr(3);
   NvrtcPass pass = run(alone, rendering, path, {});
-  digest_log(pass, task_.inputs.at(0).unit, prefix.cut);
+  digest_log(pass, task_, prefix.cut);
   return pass;
 }
 
@@ -155,7 +161,7 @@ NvrtcPass Passes::use(const detail::Prefix& prefix, const std::string& path, con
   NvrtcInput split = input(rendering);
   split.flags.push_back("--use-pch=" + path);
   NvrtcPass pass = run(split, rendering, path, precompiled);
-  digest_log(pass, task_.inputs.at(0).unit, prefix.cut + 1);
+  digest_log(pass, task_, prefix.cut + 1);
 
   const std::vector<std::string> spellings = detail::root_spellings(task_.inputs.at(0), task_.toolkit);
   for (std::size_t i = 0; i < spellings.size(); ++i) {
@@ -226,19 +232,21 @@ NvrtcPass Passes::run(const NvrtcInput& input, const detail::Rendering& renderin
     pass.created_pch = output.created_pch;
     pass.output = std::move(output);
   }
-  std::string errors = task_.recipe.has_flag("-rdc=true") ? "" : detail::missing_function(pass.output.ptx);
-  if (watch.counter_overflowed()) errors += "kiln: error: __COUNTER__ ends at 99999 under NVRTC; use the back end nvcc\n";
-  if (!errors.empty()) pass.output.status = Output::Status::rejected;
-  pass.output.log += errors;
+  if (watch.counter_overflowed()) {
+    pass.output.status = Output::Status::rejected;
+    pass.output.log += "kiln: error: __COUNTER__ ends at 99999 under NVRTC; use the back end nvcc\n";
+  }
   if (!pass.succeeded()) {
     for (const std::string& problem : watch.problems()) pass.output.log.insert(0, "kiln: error: " + problem + "\n");
   }
   pass.reading = watch.reading();
+  pass.reading.host_functions = precompiled.host_functions;
   pass.cuts = watch.probes();
   pass.particular = watch.is_particular();
   // An error in the prelude comes before the source starts.
   pass.watched = watch.complete() || (watch.consistent() && !pass.succeeded() && !pass.reading.entered.empty());
   pass.doubt = watch.doubt();
+  pass.prelude = prelude_;
   return pass;
 }
 

@@ -25,13 +25,6 @@ struct NvrtcPass : Pass {
   std::string doubt{};       ///< Why a split source may not have given what the whole would; or nothing.
 };
 
-/// What a source gets unasked.
-enum class Prelude {
-  full,  ///< What nvcc supplies.
-  bare,  ///< Only reserved names, for a source that declares the others in its own way.
-  none,  ///< The same, and no standard headers either, as in plain NVRTC.
-};
-
 /// Runs NVRTC on one task's source, in each of the three ways.
 class Passes {
  public:
@@ -60,7 +53,7 @@ class Passes {
   detail::Unit unit_;
   detail::Target target_;
   Prelude prelude_;
-  Reading peeked_;  // What finding the settings read.
+  Reading peeked_;                                // What finding the settings read.
   std::map<std::size_t, cache::Digest> headers_;  // The content of each setting that is a header.
 };
 

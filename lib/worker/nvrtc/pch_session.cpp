@@ -109,8 +109,8 @@ std::optional<Pass> PchSession::prepare(Refusal refusal) {
     if (option.note.state == State::ready) store_.check(option.key, option.note);
     if (option.note.state == State::ready) best_ = &option;
     if (best_ != nullptr || refusal == Refusal::confirm) continue;
-    for (const cache::Digest& key : {option.key, exact_key(option)}) {
-      PchNote note = key == option.key ? option.note : store_.read(key);
+    for (const cache::Digest& key : {refusal_key(option), exact_key(option)}) {
+      PchNote note = store_.read(key);
       if (note.state == State::refused) store_.check(key, note);
       if (note.state == State::refused) return foreseen_refusal(std::move(note.log), std::move(note.reading));
     }
@@ -125,7 +125,8 @@ std::optional<Pass> PchSession::prepare(Refusal refusal) {
   for (Option& option : task_.reuse.may_create ? std::span{options_} : std::span<Option>{}) {
     teach(option, [&](std::string_view name) {
       return std::ranges::any_of(found.first_lines, [&](const auto& first) {
-        return roots[first.first].dir == name && first.second < cut_of(option).at.line;
+        return roots[first.first].dir == name &&
+               (first.first != detail::root::source || first.second < cut_of(option).at.line);
       });
     });
   }
@@ -139,6 +140,17 @@ void PchSession::resolve(Option& option) const {
     option.key = passes_.key(option.prefix);
     option.note = store_.read(option.key);
   } while (!passes_.unit().keep(option.prefix, is_read).empty());
+}
+
+// A refusal has no vocabulary to show what else the prefix would read, so it holds only for the same macros.
+cache::Digest PchSession::refusal_key(const Option& option) const {
+  std::vector<std::string_view> names;
+  for (const Setting& setting : passes_.unit().settings()) {
+    const bool is_later = setting.kind == Setting::Kind::piece && setting.index >= cut_of(option).pieces;
+    if (setting.kind != Setting::Kind::folder && !is_later)
+      names.insert(names.end(), setting.names.begin(), setting.names.end());
+  }
+  return cache::key_of(option.key, names);
 }
 
 // For what holds of this very text, and perhaps of no other with the same prefix.
@@ -158,7 +170,8 @@ PchSession::Option* PchSession::worth_making() {
     if (option.note.state == State::claimed && wanted == nullptr && best_ == nullptr) return &option;
     if (option.note.state != State::seen) continue;
     const std::uint64_t bytes = weight(option);
-    if (bytes < (best_ != nullptr ? weight(*best_) : 0) + worthwhile_bytes || bytes + worthwhile_bytes <= heaviest) break;
+    if (bytes < (best_ != nullptr ? weight(*best_) : 0) + worthwhile_bytes || bytes + worthwhile_bytes <= heaviest)
+      break;
     store_.check(option.key, option.note);
     if (option.note.state != State::seen) continue;
     heaviest = std::max(heaviest, bytes);
@@ -228,7 +241,7 @@ void PchSession::make(Option& option) {
   } else if (!made) {
     note.state = State::unusable;
     note.log = !pass.doubt.empty() ? pass.doubt
-               : pass.particular   ? "it uses __BASE_FILE__"
+               : pass.particular   ? "it uses __BASE_FILE__ or __INCLUDE_LEVEL__"
                                    : "NVRTC cannot precompile it: " + first_line(pass.output.log);
   }
   if (note.state == State::ready) {
@@ -246,7 +259,7 @@ void PchSession::teach(Option& option, const std::function<bool(std::string_view
   if (read.empty()) return;
   change(option.key, [&](PchNote& note) {
     note.words.add(read);
-    return note.state != State::ready;
+    return true;
   });
   resolve(option);
 }
@@ -271,6 +284,12 @@ std::set<std::string> PchSession::folders_in(const Reading& reading, const std::
 void PchSession::record(const NvrtcPass& pass) {
   const std::uint64_t reused = best_ != nullptr ? weight(*best_) : 0;
   std::uint64_t noted = reused;
+  // An include folder that a prefix leaves out has a made-up name, so one that any code comes from must stay in.
+  std::set<std::string> folders = folders_in(pass.reading, passes_.setting_headers());
+  if (std::ranges::count(task_.inputs.at(0).include_dirs, task_.inputs.at(0).dir) == 0)
+    folders.erase(task_.inputs.at(0).dir);
+  const auto holds_code = [&](std::string_view name) { return folders.contains(std::string{name}); };
+  if (best_ != nullptr && pass.watched) teach(*best_, holds_code);
   for (Option& option : std::views::reverse(options_)) {
     const std::size_t cut = option.prefix.cut;
     const auto reached = pass.cuts.find(cut);
@@ -285,6 +304,7 @@ void PchSession::record(const NvrtcPass& pass) {
     const bool may_be_claimed = follows_include && best_ == nullptr;
     if (!may_be_claimed && bytes < (follows_include ? reused : noted) + worthwhile_bytes) continue;
     noted = bytes;
+    teach(option, holds_code);
     teach(option, reached->second);
     change(option.key, [&](PchNote& note) {
       store_.check(option.key, note);
@@ -304,10 +324,8 @@ void PchSession::record_refusal(Option& option, const Reading& reading, const st
   const bool in_header = std::ranges::any_of(shared.dependencies, [&](const cache::Dependency& header) {
     return header.content && file != task_.inputs.at(0).unit && file.ends_with(header.path);
   });
-  change(in_header ? option.key : exact_key(option), [&](PchNote& note) {
-    store_.check(option.key, note);
-    if (note.state == State::ready) return false;
-    note = {.state = State::refused, .reading = in_header ? shared : reading, .log = log, .words = std::move(note.words)};
+  change(in_header ? refusal_key(option) : exact_key(option), [&](PchNote& note) {
+    note = {.state = State::refused, .reading = in_header ? shared : reading, .log = log};
     return true;
   });
 }
@@ -326,7 +344,8 @@ void PchSession::change(const cache::Digest& key, const std::function<bool(PchNo
 Reuse PchSession::reuse_of(const Option& option, const Reading& whole) const {
   const auto lines = static_cast<int>(cut_of(option).at.line) - 1;
   return {.kind = ReuseKind::pch,
-          .why = format("a precompiled header{} stands for the source up to line {}", created_ ? ", newly made," : "", lines),
+          .why = format("a precompiled header{} stands for the source up to line {}", created_ ? ", newly made," : "",
+                        lines),
           .lines = lines,
           .bytes = weight(option),
           .total_bytes = whole.bytes == 0 ? 0 : whole.bytes + task_.inputs.at(0).content.size()};
@@ -351,7 +370,8 @@ Reuse PchSession::no_reuse(const NvrtcPass* pass) const {
   } else if (heavy == nullptr && outline.stuck_at != 0) {
     none.why = format("no prefix can reach past line {}", outline.stuck_at);
   } else if (heavy == nullptr) {
-    none.why = format("the source and its headers have no prefix of {} KiB, from which reuse pays", worthwhile_bytes >> 10);
+    none.why =
+        format("the source and its headers have no prefix of {} KiB, from which reuse pays", worthwhile_bytes >> 10);
   } else if (heavy->note.state == State::unusable) {
     none.why = format("the source up to line {} cannot be reused: {}", cut_of(*heavy).at.line - 1, heavy->note.log);
   } else if (heavy->note.state == State::seen) {

@@ -38,6 +38,7 @@ class PchSession {
   };
 
   void resolve(Option& option) const;
+  cache::Digest refusal_key(const Option& option) const;
   cache::Digest exact_key(const Option& option) const;
   std::optional<Pass> prepare(Refusal refusal);
   Option* worth_making();

@@ -1,7 +1,6 @@
 #include "lib/worker/nvrtc/pch_store.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,10 +78,9 @@ std::string PchStore::scratch_path(const Digest& key) const { return cache::temp
 
 detail::Vocabulary PchStore::words_in(const std::string& scratch) {
   const auto file = cache::open_file(scratch);
-  void* bytes = file ? mmap(nullptr, file->size(), PROT_READ, MAP_SHARED | MAP_POPULATE, file->fd.get(), 0) : MAP_FAILED;
-  if (bytes == MAP_FAILED) cache::throw_errno("read", scratch);
-  detail::Vocabulary words = detail::Vocabulary::of_header({static_cast<const char*>(bytes), file->size()});
-  munmap(bytes, file->size());
+  if (!file) cache::throw_errno("read", scratch);
+  detail::Vocabulary words;
+  cache::with_mapped(*file, scratch, [&](std::string_view header) { words = detail::Vocabulary::of_header(header); });
   return words;
 }
 

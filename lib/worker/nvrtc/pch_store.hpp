@@ -33,7 +33,7 @@ struct PchNote {
 
   State state = State::unknown;
   Reading reading{};
-  std::int64_t written = 0;      ///< In seconds since the epoch.
+  std::int64_t written = 0;  ///< In seconds since the epoch.
   /// The prefix's warnings, which a compile that uses the header does not repeat; or NVRTC's errors; or why the header
   /// is unusable.
   std::string log{};
@@ -45,7 +45,8 @@ struct PchNote {
 
   /// A header that could not tell its words may read any macro.
   bool reads(std::string_view name) const {
-    return words.has(name) || (state == State::ready && !name.starts_with('/') && !words.has(detail::Vocabulary::canary));
+    return words.has(name) ||
+           (state == State::ready && !name.starts_with('/') && !words.has(detail::Vocabulary::canary));
   }
 
   static auto fields(auto& self) {

@@ -11,7 +11,8 @@ namespace {
 
 class Surveyor {
  public:
-  Surveyor(const detail::Task& task, std::set<cache::Digest> ignored) : task_{task}, search_{task}, visited_{std::move(ignored)} {}
+  Surveyor(const detail::Task& task, std::set<cache::Digest> ignored)
+      : task_{task}, search_{task}, visited_{std::move(ignored)} {}
 
   Survey run() && {
     const detail::SourceData& source = task_.inputs.at(0);
@@ -53,6 +54,8 @@ class Surveyor {
 
 }  // namespace
 
-Survey survey(const detail::Task& task, std::set<cache::Digest> ignored) { return Surveyor{task, std::move(ignored)}.run(); }
+Survey survey(const detail::Task& task, std::set<cache::Digest> ignored) {
+  return Surveyor{task, std::move(ignored)}.run();
+}
 
 }  // namespace kiln::worker

@@ -13,7 +13,8 @@ std::optional<HeaderSearch::Found> HeaderSearch::find(std::string_view header, s
   const std::string name{header.substr(1, header.size() - 2)};
   std::optional<Found> found;
   const auto look_at = [&](std::string path, bool is_users) {
-    if (const Watch::File* file = watch_.look_up(path)) found = {std::move(path), file->text, file->content, file->root, is_users};
+    if (const Watch::File* file = watch_.look_up(path))
+      found = {std::move(path), file->text, file->content, file->root, is_users};
     return found.has_value();
   };
   if (name.starts_with('/')) return look_at(name, true) ? found : std::nullopt;

@@ -55,7 +55,8 @@ std::FILE* open_stream(const char* path, const char* mode) {
     return real(path, mode);
   }
   if (const Watch::File* file = active->open_for_nvrtc(path)) {
-    std::FILE* stream = fopencookie(new Served{path, file->text}, "r", {Served::read, nullptr, Served::seek, Served::close});
+    std::FILE* stream =
+        fopencookie(new Served{path, file->text}, "r", {Served::read, nullptr, Served::seek, Served::close});
     // NVRTC reads a character at a time, and each would take the stream's lock.
     if (stream != nullptr) __fsetlocking(stream, FSETLOCKING_BYCALLER);
     return stream;

@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include "kiln/source.hpp"
-
 namespace kiln::worker {
 
 // Hashing one takes a while, so a worker does it once.
@@ -16,7 +14,7 @@ void depend_on_toolkit_file(std::string_view path, std::span<const cache::Root> 
   auto& [stamp, digest] = known[whole];
   if (file && stamp != cache::stamp_of(file->status)) {
     stamp = cache::settled_stamp(file->status, home);
-    digest = cache::digest_of(cache::read_all(file->fd.get(), file->size(), max_image_size, whole));
+    cache::with_mapped(*file, whole, [&made = digest](std::string_view bytes) { made = cache::digest_of(bytes); });
   }
   dependencies.push_back(
       {static_cast<std::uint32_t>(roots.size() - 1), std::string{path}, file ? std::optional{digest} : std::nullopt});

@@ -114,7 +114,8 @@ const Watch::File* Watch::open_for_nvrtc(std::string_view path) {
   if (file == nullptr || precompiled_entered_.empty() || provided_.contains(path)) return file;
   const Place place = place_of(path);
   const bool renamed = spellings_[place.first] != true_spellings_[place.first];
-  if (renamed && file->text.find("__FILE__") != std::string::npos) doubt_ = place.second + " uses __FILE__";
+  if (renamed && !ignored_contents_.contains(file->content))
+    doubt_ = place.second + " is in a folder that the prefix left out";
   if (!is_entered_elsewhere(place, *file)) return file;
 
   static const File nothing{"\n"};
@@ -132,7 +133,8 @@ bool Watch::is_entered_elsewhere(const Place& place, const File& file) {
   const auto own = seen_.find(place);
   if (own == seen_.end() || was_entered(place)) return false;
   return std::ranges::any_of(seen_, [&](const auto& other) {
-    const File* twin = other.second.content == own->second.content && was_entered(other.first) ? file_at(other.first) : nullptr;
+    const File* twin =
+        other.second.content == own->second.content && was_entered(other.first) ? file_at(other.first) : nullptr;
     return twin != nullptr && twin->status.st_ino == file.status.st_ino;
   });
 }
@@ -146,15 +148,23 @@ void Watch::look_out_for(std::unordered_set<std::string_view> names, std::set<ca
 
 void Watch::find_mentions(std::string_view text) {
   // A search for one name is some twenty times as fast as the lexer.
-  const auto may_be_there = [&](std::string_view name) { return memmem(text.data(), text.size(), name.data(), name.size()); };
+  const auto may_be_there = [&](std::string_view name) {
+    return memmem(text.data(), text.size(), name.data(), name.size());
+  };
   if (wanted_names_.size() < 20 && std::ranges::none_of(wanted_names_, may_be_there)) return;
   for (detail::Lexer lexer{text}; const auto token = lexer.next();) {
-    if (token->kind == detail::Lexeme::Kind::word && wanted_names_.erase(token->text) > 0) mentions_.emplace_back(token->text);
+    if (token->kind == detail::Lexeme::Kind::word && wanted_names_.erase(token->text) > 0)
+      mentions_.emplace_back(token->text);
   }
 }
 
 Reading Watch::reading() const {
-  Reading all{.bytes = bytes_, .macro_tests = macro_tests_, .clues = clues_, .counter = counter_.next(), .entered = {entered_.begin(), entered_.end()}, .mentions = mentions_};
+  Reading all{.bytes = bytes_,
+              .macro_tests = macro_tests_,
+              .clues = clues_,
+              .counter = counter_.next(),
+              .entered = {entered_.begin(), entered_.end()},
+              .mentions = mentions_};
   for (const auto& [place, seen] : seen_) {
     all.dependencies.push_back({place.first, place.second, seen.content});
     all.stamps.push_back(seen.stamp);
@@ -216,7 +226,9 @@ Watch::Seen Watch::serve(std::string bytes, const std::string& identity, const c
     problems_.push_back(detail::format("{} {}", identity, problem));
     bytes = "#error this file is not UTF-8 text\n";
   }
-  if (bytes.find("__BASE_FILE__") != std::string::npos) particular_ = true;
+  for (const std::string_view word : {"__BASE_FILE__", "__INCLUDE_LEVEL__"}) {
+    particular_ |= memmem(bytes.data(), bytes.size(), word.data(), word.size()) != nullptr;
+  }
   File file{detail::clean_text(std::move(bytes)), status, *seen.content};
   file.status.st_mode = S_IFREG | 0444;
   file.status.st_size = static_cast<off_t>(file.text.size());

@@ -31,7 +31,8 @@ class Watch {
   };
 
   /// `spellings` says how the compiler's paths under each root begin, and `precompiled` is what the prefix in use was
-  /// made from. With `Backend::none`, files are read but not made ready for a compiler. The task must outlive the watch.
+  /// made from. With `Backend::none`, files are read but not made ready for a compiler. The task must outlive the
+  /// watch.
   Watch(const detail::Task& task, Backend backend, std::vector<std::string> spellings, const Reading& precompiled);
 
   /// Null if there is no such file. It lasts as long as the watch.
@@ -62,7 +63,7 @@ class Watch {
   bool started() const noexcept { return started_; }
   /// Why the result may not be what the whole source would give; or nothing.
   const std::string& doubt() const noexcept { return doubt_; }
-  /// Whether what was read depends on the source's name, and so suits no other source.
+  /// Whether what was read depends on the source's name or on who included it, and so cannot be a prefix.
   bool is_particular() const noexcept { return particular_; }
   bool counter_overflowed() const noexcept { return counter_.overflowed(); }
   /// Why files that the compiler asked for were withheld.

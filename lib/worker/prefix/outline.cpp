@@ -1,10 +1,10 @@
 #include "lib/worker/prefix/outline.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <charconv>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "lib/base/cpp_text.hpp"
 #include "lib/base/format.hpp"
@@ -74,6 +74,20 @@ std::string_view header_of(const SourceLine& line) {
   return literal && name.size() > 2 && name.find('\\') == std::string_view::npos ? name : std::string_view{};
 }
 
+// Any macro but the compiler's own may stand for __LINE__ or __FILE__.
+bool expands_macros(const SourceLine& line) {
+  if (!header_of(line).empty() || !is_any_of(line.directive(), {"if", "elif", "include"})) return false;
+  for (std::size_t i = 2; i < line.tokens.size(); ++i) {
+    const std::string_view word = line.token(i);
+    const bool is_tested =
+        line.token(i - 1) == "defined" || (line.token(i - 1) == "(" && line.token(i - 2) == "defined");
+    const bool is_fixed =
+        is_digit(word[0]) || word.starts_with("__CUDA") || is_any_of(word, {"defined", "__cplusplus"});
+    if (line.tokens[i].kind == Lexeme::Kind::word && !is_tested && !is_fixed) return true;
+  }
+  return false;
+}
+
 // Compilers differ on where a line ends after a trigraph, or a backslash with blanks behind it.
 std::size_t first_unclear_splice(std::string_view text) {
   const std::size_t trigraph = text.find("?\?/");
@@ -101,7 +115,11 @@ std::optional<std::size_t> find_guard(std::string_view text) {
 class Outliner {
  public:
   explicit Outliner(std::string_view text)
-      : text_{text}, lines_{text}, line_{lines_.next()}, unclear_{first_unclear_splice(text)}, guard_{find_guard(text)} {}
+      : text_{text},
+        lines_{text},
+        line_{lines_.next()},
+        unclear_{first_unclear_splice(text)},
+        guard_{find_guard(text)} {}
 
   Outline read() && {
     outline_.end = text_.size();
@@ -161,13 +179,14 @@ class Outliner {
   // False for what no prefix may hold.
   bool add_line(Piece& piece, int& conditionals) {
     const std::string_view directive = line_.directive();
-    const bool steers_headers = directive == "pragma" && (line_.has("hdrstop") || line_.has("nv_hdrstop") ||
-                                                          line_.has("no_pch") || line_.has("nv_no_pch"));
+    const bool steers_headers =
+        directive == "pragma" && (line_.has("hdrstop") || line_.has("nv_hdrstop") || line_.has("no_pch") ||
+                                  line_.has("nv_no_pch") || line_.has("system_header"));
     if (renumbers() || steers_headers || line_.has("__BASE_FILE__")) return false;
     conditionals += int{directive.starts_with("if")} - int{directive == "endif"};
-    knows_lines_ |= line_.has("__LINE__") || line_.has("__FILE__");
-    const bool only_macros = is_any_of(directive, {"define", "undef", "else", "endif"}) || !line_.tested_macro().empty();
-    piece.placed |= !line_.is_directive() || (knows_lines_ && !only_macros);
+    const bool only_macros =
+        is_any_of(directive, {"define", "undef", "else", "endif"}) || !line_.tested_macro().empty();
+    piece.placed |= !line_.is_directive() || (!only_macros && expands_macros(line_));
 
     if (directive.starts_with("include")) {
       piece.kind = Piece::Kind::include;
@@ -227,7 +246,6 @@ class Outliner {
   int brackets_ = 0;
   bool declaration_ended_ = true;
   bool in_guard_ = false;
-  bool knows_lines_ = false;
 };
 
 }  // namespace

@@ -76,7 +76,8 @@ Preprocessed normalise_preprocessed(std::string_view output, std::string_view un
       continue;
     }
     if (is_marked || line.find_first_not_of(" \n") != std::string_view::npos) {
-      if (text.size() >= (made.points.size() + 1) * bytes_between_points) made.points.push_back({text.size(), source_line});
+      if (text.size() >= (made.points.size() + 1) * bytes_between_points)
+        made.points.push_back({text.size(), source_line});
       if (!std::exchange(is_marked, true)) {
         text.append("# ").append(std::to_string(at.line)).append(" ").append(at.file).append(at.system);
       }
@@ -97,6 +98,15 @@ Preprocessed normalise_preprocessed(std::string_view output, std::string_view un
   return made;
 }
 
+std::size_t first_unnamed_namespace(std::string_view text) {
+  constexpr std::string_view keyword = "namespace";
+  for (std::size_t at = 0; (at = text.find(keyword, at)) != std::string_view::npos; at += keyword.size()) {
+    const std::string_view rest = trim(text.substr(at + keyword.size(), 64));
+    if (rest.empty() || !is_identifier_char(rest[0]) || rest.starts_with("__attribute")) return at;
+  }
+  return text.size();
+}
+
 bool stands_only_at(std::string_view text, std::string_view word, std::string_view file, int line) {
   std::optional<std::size_t> only;
   for (std::size_t at = 0; !word.empty() && (at = text.find(word, at)) != std::string_view::npos; at += word.size()) {
@@ -108,7 +118,14 @@ bool stands_only_at(std::string_view text, std::string_view word, std::string_vi
   if (marked == std::string_view::npos) return false;
   std::string_view between = text.substr(marked + 1, *only - marked - 1);
   const auto marker = parse_marker(take_line(between));
-  return marker && marker->file.ends_with(escape_quotes(file) + '"') &&
+  // Not inside a literal, which may span lines.
+  const std::string_view code = text.substr(*only - between.size());
+  bool is_name = false;
+  for (Lexer lexer{code}; const auto token = lexer.next();) {
+    is_name = token->text.data() == text.data() + *only && token->kind == Lexeme::Kind::word;
+    if (token->text.data() >= text.data() + *only) break;
+  }
+  return is_name && marker && marker->file.ends_with(escape_quotes(file) + '"') &&
          marker->line + std::ranges::count(between, '\n') == line;
 }
 

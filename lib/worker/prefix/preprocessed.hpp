@@ -25,6 +25,9 @@ struct Preprocessed {
 /// `unit` is the source's name as GCC's line markers spell it, with its quotes. It takes any bytes.
 Preprocessed normalise_preprocessed(std::string_view output, std::string_view unit);
 
+/// Where such a text may first open an unnamed namespace; or its size.
+std::size_t first_unnamed_namespace(std::string_view text);
+
 /// Whether `word` stands once in such a text, and that on the given line of a file whose name ends in `file`.
 bool stands_only_at(std::string_view text, std::string_view word, std::string_view file, int line);
 

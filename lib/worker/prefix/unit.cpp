@@ -1,9 +1,9 @@
 #include "lib/worker/prefix/unit.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 #include "lib/base/cpp_text.hpp"
 #include "lib/base/format.hpp"
@@ -18,7 +18,9 @@ namespace {
 std::string_view name_of_define(std::string_view define) { return define.substr(0, define.find_first_of("=(")); }
 
 // NVRTC's own header reads these, and kiln never sees its text.
-bool is_built_in(std::string_view name) { return name == "NDEBUG" || name.starts_with("__") || name.starts_with("CUDA_"); }
+bool is_built_in(std::string_view name) {
+  return name == "NDEBUG" || name.starts_with("__") || name.starts_with("CUDA_");
+}
 
 bool is_plain_name(std::string_view name) {
   return name.size() <= Vocabulary::longest_word && !name.empty() && !name.starts_with("_Z") &&
@@ -103,7 +105,8 @@ void Unit::find_settings(const Peek& peek) {
 
   // A folder that is left out goes by a made-up name, which debug information and LTO-IR would hide from the check.
   const std::size_t named = recipe.records_paths() || recipe.emit == Format::ltoir ? 0 : SIZE_MAX;
-  if (!source_.dir.empty()) settings_.push_back({Setting::Kind::folder, root::source, {source_.dir}, recipe.records_paths() ? 0 : SIZE_MAX});
+  if (!source_.dir.empty())
+    settings_.push_back({Setting::Kind::folder, root::source, {source_.dir}, recipe.records_paths() ? 0 : SIZE_MAX});
   for (std::size_t i = 0; i < source_.include_dirs.size(); ++i) {
     settings_.push_back({Setting::Kind::folder, root::first_include_dir + i, {source_.include_dirs[i]}, named});
   }
@@ -125,7 +128,8 @@ Prefix Unit::prefix_to(std::size_t cut) const {
 
 bool Unit::is_moved(const Prefix& prefix, std::size_t setting) const {
   const Setting& moved = settings_[setting];
-  return !prefix.kept[setting] && (moved.kind != Setting::Kind::piece || moved.index < outline_.cuts[prefix.cut].pieces);
+  return !prefix.kept[setting] &&
+         (moved.kind != Setting::Kind::piece || moved.index < outline_.cuts[prefix.cut].pieces);
 }
 
 std::vector<std::string_view> Unit::keep(Prefix& prefix, const std::function<bool(std::string_view)>& is_read) const {
@@ -217,7 +221,8 @@ Rendering Unit::split(const Prefix& prefix) const {
     if (setting.kind == Setting::Kind::define && is_moved(prefix, i)) {
       const std::string_view define = task_.recipe.defines[setting.index];
       const std::size_t equals = define.find('=');
-      code += format("#define {} {}\n", define.substr(0, equals), equals == define.npos ? "1" : define.substr(equals + 1));
+      code +=
+          format("#define {} {}\n", define.substr(0, equals), equals == define.npos ? "1" : define.substr(equals + 1));
     } else if (setting.kind == Setting::Kind::piece && is_moved(prefix, i)) {
       const Piece& piece = outline_.pieces[setting.index];
       code += guard_test(piece) + piece.start.directive(source_.unit);
@@ -243,7 +248,8 @@ std::string Unit::probed_text(std::size_t first_cut, std::size_t from, std::size
 
 // The file lies beside the source, so that its includes find what the source's would. Returns its #include.
 std::string Unit::made_up_file(std::string_view name, Rendering& rendering, std::string text) const {
-  const bool looks_beside = !task_.recipe.has_flag("--no-source-include") && !task_.recipe.has_flag("-no-source-include");
+  const bool looks_beside =
+      !task_.recipe.has_flag("--no-source-include") && !task_.recipe.has_flag("-no-source-include");
   const std::string dir = looks_beside ? source_.unit.substr(0, source_.unit.rfind('/') + 1) : "/";
   rendering.files.push_back({dir + std::string{name}, std::move(text)});
   return format("#include \"{}{}\"\n", looks_beside ? "" : dir, name);

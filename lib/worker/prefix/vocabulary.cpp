@@ -48,7 +48,8 @@ void Vocabulary::add(const std::vector<std::string_view>& words) {
 
 bool Vocabulary::has(std::string_view word) const { return std::ranges::binary_search(hashes_, short_hash(word)); }
 
-// A name is aligned to 8 bytes, follows a 64-bit one, and ends with a zero byte. Its symbol holds its address and length.
+// A name is aligned to 8 bytes, follows a 64-bit one, and ends with a zero byte. Its symbol holds its address and
+// length.
 Vocabulary Vocabulary::of_header(std::string_view header) {
   std::vector<std::string_view> words;
   std::vector<std::string_view> short_words;
