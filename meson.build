@@ -138,6 +138,9 @@ foreach name, ends : {
     '--relative-to', get_option('prefix') / ends[1], get_option('prefix') / ends[0], check: true).stdout().strip()}
 endforeach
 
+# The first number is the soname. It goes up whenever the layout of a public type changes.
+library_version = '1.0.0'
+
 subdir('cache')
 subdir('lib')
 install_subdir('include/kiln', install_dir: get_option('includedir'))

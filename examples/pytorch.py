@@ -22,7 +22,7 @@ class LaunchConfig(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("grid", c_uint32 * 3), ("block", c_uint32 * 3)]
 
 
-kiln = ctypes.CDLL(sys.argv[1] if len(sys.argv) > 1 else "libkiln.so.0")
+kiln = ctypes.CDLL(sys.argv[1] if len(sys.argv) > 1 else "libkiln.so.1")
 kiln.kiln_last_error.restype = ctypes.c_char_p
 
 

@@ -57,6 +57,5 @@ libkiln = shared_library('kiln',
   # So that a build of one program, or of a header by `kiln embed`, builds what the library needs at run time.
   link_depends: ['exports.map', companions],
   dependencies: system_deps,
-  # The first number is the soname. It goes up whenever the layout of a public type changes.
-  version: '1.0.0',
+  version: library_version,
   install: true)

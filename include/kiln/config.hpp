@@ -39,7 +39,8 @@ struct Config {
 
   /// The toolkit to use, and no other. `KILN_CUDA_HOME`, or else `CUDA_HOME` and then the usual places.
   std::filesystem::path cuda_home{};
-  /// Whether precompiled headers are used. `KILN_PCH` (0 or 1), or else on.
+  /// Whether compiles reuse each other's work: precompiled headers, paused compilers and instantiations together.
+  /// `KILN_PCH` (0 or 1), or else on.
   std::optional<bool> pch{};
   /// The cap on the store's precompiled headers, in bytes. `KILN_PCH_MAX_SIZE` (such as 500M or 5G), or else 4G.
   std::optional<std::uint64_t> pch_max_size{};
@@ -49,8 +50,9 @@ struct Config {
   /// The longest that one compile or link may run.
   std::chrono::milliseconds timeout = std::chrono::minutes{10};
   /// The most resident memory of one worker, in bytes; 0 means half of what this process may use.
+  /// All paused compilers together hold at most half as much, and at most 4 GiB.
   std::size_t worker_memory = 0;
-  /// How long a worker waits for more work before it ends.
+  /// How long a worker or a paused compiler waits for more work before it ends.
   std::chrono::milliseconds worker_idle = std::chrono::seconds{30};
 
   /// Passed to `set_log_level`, which holds for the whole process. `KILN_LOG`, or else `warning`.

@@ -1,6 +1,7 @@
 #include "lib/base/unused_variables.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstddef>
 #include <unordered_map>
@@ -54,6 +55,17 @@ bool is_library_constant(std::string_view name) {
   for (const std::string_view library : {"cuda::std::", "cub::CUB_", "thrust::THRUST_", "cuda::__",
                                          "cuda::ptx::", "cooperative_groups::", "cute::", "cutlass::"}) {
     if (name.starts_with(library)) return true;
+  }
+  // The demangler gives up on a name of over a thousand letters. Only template arguments make one that long, and they
+  // are its class's if it ends in a plain name.
+  if (name.starts_with("_Z")) {
+    const bool is_member =
+        name.starts_with("_ZN") && name.size() > 1000 && name.ends_with('E') && !name.ends_with("EE");
+    return is_member ||
+           std::ranges::any_of(std::array{"N7cutlass", "NK7cutlass", "N4cute", "NK4cute", "N4cuda3std"},
+                               [&](const char* scope) {
+                                 return name.substr(std::min(name.find('N'), std::size_t{4})).starts_with(scope);
+                               });
   }
   // A static member of a class template, which CUDA allows only as a constant; but not a static in its functions.
   return name.find(">::") != std::string_view::npos && split_outside_brackets(name, "::").size() > 1 &&

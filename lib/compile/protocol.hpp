@@ -119,6 +119,6 @@ inline std::string message_header(std::uint64_t size) { return cache::encode(siz
 inline constexpr std::size_t message_header_size = sizeof(std::uint64_t);
 
 /// A worker's only argument; it refuses any other.
-inline std::string protocol_argument() { return std::string{"--protocol="} + version(); }
+inline std::string protocol_argument() { return std::string{"--protocol=2,"} + version(); }
 
 }  // namespace kiln::detail

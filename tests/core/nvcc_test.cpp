@@ -96,6 +96,25 @@ TEST_CASE_FIXTURE(Sandbox, "flags that only NVRTC knows, and constexpr host func
   CHECK(value_of(jit.compile(Source::text(code + kernel_storing("twice(4)")), options)) == 8);
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a constexpr host function whose own calls nvcc would leave out is an error") {
+  NEEDS_NVCC();
+  const auto compile = [&](const std::string& statement) {
+    return jit.compile(Source::text(R"(
+      #include <algorithm>
+      #include <array>
+      #include <complex>
+      inline int host(int x) { return x + 1; }
+      constexpr int through(int x) { return x > 0 ? host(x) : 0; }
+      __global__ void k(int* p, std::complex<float>* z, std::array<int, 4> a) { )" +
+                                    statement + " }"),
+                       {.arch = "sm_90", .standard = "c++20", .backend = Backend::nvcc});
+  };
+  for (const char* statement : {"*p = through(*p);", "z[0] = z[1] * z[2];", "std::sort(p, p + *p);"}) {
+    CHECK_THROWS_WITH_AS(compile(statement), doctest::Contains("would leave out a call"), CompileError);
+  }
+  CHECK(compile("*p = std::min(a[*p], a.at(p[1])) + z->real(); memcpy(p, z, *p);").log() == "");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a host function never takes the place of the device's own") {
   const Header host{"host.h", "inline int max(int, int) { return 9; }\ninline int helper(int x) { return x; }\n"};
   Options options = ptx();

@@ -12,7 +12,7 @@ bool pch_is_shared() {
   return shared;
 }
 
-#define NEEDS_SHARED_PCH() SKIP_UNLESS(pch_is_shared(), "needs a kernel that lets address randomisation be turned off")
+#define NEEDS_SHARED_PCH() SKIP_UNLESS(pch_is_shared(), "needs a fixed address for NVRTC")
 
 struct Precompiling : Sandbox {
   /// A kernel that was never compiled before, checked for its value.

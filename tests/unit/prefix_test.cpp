@@ -1,3 +1,4 @@
+#include "lib/base/unused_variables.hpp"
 #include "lib/worker/link/variant_code.hpp"
 #include "lib/worker/nvcc/steps.hpp"
 #include "lib/worker/prefix/outline.hpp"
@@ -5,6 +6,7 @@
 #include "support/test.hpp"
 
 using namespace kiln::detail;
+using namespace std::string_literals;
 
 namespace {
 
@@ -74,6 +76,17 @@ TEST_CASE("nvcc's steps are taken only if they need no shell") {
   CHECK(steps->rest.size() == 1);
   CHECK_FALSE(kiln::worker::parse_steps(start + "#$ ptxas x > y\n"));
   CHECK_FALSE(kiln::worker::parse_steps("#$ other\n" + start));
+}
+
+TEST_CASE("a template's constants are told from real variables, also where the name is too long to demangle") {
+  const std::string arguments = "I" + std::string(1100, 'i') + "E";
+  for (const std::string& name :
+       {"S<3>::v"s, "cute::is_tuple_v<int>"s, "_ZN1S" + arguments + "1vE", "_ZZN7cutlass1f" + arguments + "EvvE1v"}) {
+    CHECK_MESSAGE(is_library_constant(name), name);
+  }
+  for (const std::string& name : {"own"s, "n::table<S<3>::T>"s, "S<3>::f()::calls"s, "_ZN1n5table" + arguments + "E"}) {
+    CHECK_FALSE_MESSAGE(is_library_constant(name), name);
+  }
 }
 
 TEST_CASE("tidied PTX has no unused constant, and its strings in the order of their use") {

@@ -86,7 +86,7 @@ VariantCode split_ptx(std::string_view base, std::string_view joint, const std::
     }
     const PtxModule::Item& item = module->items()[i];
     const std::string_view doubt = doubt_about(item.kind, (*common)[i], users, variants.size(), backend);
-    if (!doubt.empty()) return {.obstacle = format("{} {}", demangle(item.name), doubt)};
+    if (!doubt.empty()) return {.obstacle = format("{:.200} {}", demangle(item.name), doubt)};
     if (item.kind == ItemKind::dynamic_shared) code.dynamic_shared.push_back(demangle(item.name));
   }
 

@@ -51,10 +51,6 @@ std::vector<std::string> nvcc_flags(const detail::Recipe& recipe) {
     check_flag(flag);
     flags.push_back(flag);
   }
-  // NVRTC lets device code call any constexpr function, and a source should not depend on which compiler it gets.
-  if (!recipe.has_flag("--expt-relaxed-constexpr") && !recipe.has_flag("-expt-relaxed-constexpr")) {
-    flags.emplace_back("--expt-relaxed-constexpr");
-  }
   return flags;
 }
 

@@ -11,6 +11,7 @@
 #include "lib/compile/roots.hpp"
 #include "lib/compile/text.hpp"
 #include "lib/worker/module_seed.hpp"
+#include "lib/worker/nvcc/dropped_calls.hpp"
 #include "lib/worker/nvcc/flags.hpp"
 #include "lib/worker/nvcc/lowered_names.hpp"
 #include "lib/worker/nvcc/paused.hpp"
@@ -56,7 +57,7 @@ std::string mark_register_cap(Command& front_end) {
 
 class NvccRun {
  public:
-  NvccRun(const detail::Task& task, const detail::Target& target, const NvccOptions& options)
+  NvccRun(const detail::Task& task, const detail::Target& target, const NvccOptions& options, std::string_view own_flag)
       : task_{task}, target_{target}, options_{options}, tools_{detail::find_nvcc(task.toolkit)}, stub_{task} {
     nvcc_ = {tools_.nvcc,
              "-ccbin=" + tools_.host_compiler,
@@ -67,6 +68,7 @@ class NvccRun {
              "--keep"};
     if (target_.emit == Format::ltoir) nvcc_.emplace_back("-dlto");
     for (std::string& flag : nvcc_flags(task.recipe)) nvcc_.push_back(std::move(flag));
+    if (!own_flag.empty()) nvcc_.emplace_back(own_flag);
     nvcc_.insert(nvcc_.end(), {std::string{stub_name}, "-o", std::string{result_name}});
 
     const std::vector<cache::Root> roots = detail::roots_of(task.inputs.at(0), task.toolkit);
@@ -77,7 +79,10 @@ class NvccRun {
     module_id_ = format("_00000000_12_kiln_stub_cu_{:08x}", module_seed(task).value_or(1));
   }
 
-  NvccPass run() && {
+  /// Once it has run.
+  std::string dropped() const { return dropped_call(folder_.read(device_code_name)); }
+
+  NvccPass run() {
     stub_.write(folder_);
     pass_.reuse.why = "reuse is switched off";
     const std::optional<Steps> steps = list_steps();
@@ -278,7 +283,22 @@ class NvccRun {
 }  // namespace
 
 NvccPass run_nvcc(const detail::Task& task, const detail::Target& target, const NvccOptions& options) {
-  return NvccRun{task, target, options}.run();
+  // NVRTC lets device code call any constexpr function, and a source should not depend on which compiler it gets.
+  constexpr std::string_view relaxed = "--expt-relaxed-constexpr";
+  if (task.recipe.has_flag(relaxed) || task.recipe.has_flag(relaxed.substr(1)))
+    return NvccRun{task, target, options, {}}.run();
+  NvccRun lenient{task, target, options, relaxed};
+  NvccPass pass = lenient.run();
+  const std::string dropped = pass.succeeded() ? lenient.dropped() : "";
+  if (dropped.empty()) return pass;
+
+  NvccPass strict = NvccRun{task, target, options, {}}.run();
+  strict.watched &= pass.watched && strict.reading.add(pass.reading);
+  if (!strict.succeeded()) {
+    strict.output.log +=
+        format("kiln: note: with {}, nvcc would leave out a call of {} and say nothing\n", relaxed, dropped);
+  }
+  return strict;
 }
 
 }  // namespace kiln::worker

@@ -89,7 +89,7 @@ std::optional<Steps> parse_steps(std::string_view listing) {
   set_option(front_end, "--orig_src_path_name", stub_name);
   set_option(front_end, "--gen_c_file_name", host_code_name);
   set_option(front_end, "--stub_file_name", registrations_name);
-  set_option(front_end, "--gen_device_file_name", "kiln_stub.cudafe1.gpu");
+  set_option(front_end, "--gen_device_file_name", device_code_name);
   return steps;
 }
 

@@ -16,6 +16,7 @@ inline constexpr std::string_view result_name = "result";
 inline constexpr std::string_view module_id_name = "kiln_stub.module_id";
 inline constexpr std::string_view host_code_name = "kiln_stub.cudafe1.c";
 inline constexpr std::string_view registrations_name = "kiln_stub.cudafe1.stub.c";
+inline constexpr std::string_view device_code_name = "kiln_stub.cudafe1.gpu";
 inline constexpr std::string_view ptx_name = "kiln_stub.ptx";
 
 /// The programs that nvcc would run. All their own files are named relative to the current folder.
