@@ -68,10 +68,13 @@ bool is_library_constant(std::string_view name) {
                                });
   }
   // A static member of a class template, which CUDA allows only as a constant; but not a static in its functions.
-  return name.find(">::") != std::string_view::npos && split_outside_brackets(name, "::").size() > 1 &&
-         std::ranges::none_of(split_outside_brackets(name, "::"), [](std::string_view scope) {
-           return scope.ends_with(')') || scope.ends_with(" const") || scope.ends_with('&');
-         });
+  std::vector<std::string_view> scopes = split_outside_brackets(name, "::");
+  if (!scopes.empty()) scopes.pop_back();
+  const auto is_function = [](std::string_view scope) {
+    return scope.ends_with(')') || scope.ends_with(" const") || scope.ends_with('&');
+  };
+  return std::ranges::any_of(scopes, [](std::string_view scope) { return scope.ends_with('>'); }) &&
+         std::ranges::none_of(scopes, is_function);
 }
 
 void hide_unused_variables(ArtifactData& cubin, std::string_view ptx) {
