@@ -60,8 +60,7 @@ TEST_CASE_FIXTURE(Sandbox, "whatever only nvcc accepts compiles by default, and 
            "__global__ void k(float* x) { register float held = *x; *x = held + held; }",
            "__global__ void k(int* x) { int* s = static_cast<int*>(alloca(*x)); s[x[1]] = 1; *x = s[x[2]]; }",
            "__global__ void k(int* x) { *x = sizeof(pid_t) + CLOCKS_PER_SEC; }",
-           "struct C { int a, b; }; __global__ void k(int* x) { auto [a, b] = C{*x, 2}; *x = [&] { return a + b; }(); "
-           "}",
+           "struct C { int a; }; __global__ void k(int* x) { auto [a] = C{*x}; *x = [&] { return a; }(); }",
            "__global__ void k() { SAY(\"a\"); SAY(\"%d\", 1); }",
            "__global__ void k(int* x) { *x = sizeof(__STRING(only_here)); }",
            "__global__ void k(int* x) { *x = for_nvcc; }",
@@ -112,7 +111,9 @@ TEST_CASE_FIXTURE(Sandbox, "a constexpr host function whose own calls nvcc would
   for (const char* statement : {"*p = through(*p);", "z[0] = z[1] * z[2];", "std::sort(p, p + *p);"}) {
     CHECK_THROWS_WITH_AS(compile(statement), doctest::Contains("would leave out a call"), CompileError);
   }
-  CHECK(compile("*p = std::min(a[*p], a.at(p[1])) + z->real(); memcpy(p, z, *p);").log() == "");
+  CHECK(compile("struct { int v[64]; } zeroed{}; zeroed.v[*p]++; *p = zeroed.v[3] + std::min(a[*p], a.at(p[1])) + "
+                "z->real(); memcpy(p, z, *p);")
+            .log() == "");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a host function never takes the place of the device's own") {

@@ -54,8 +54,8 @@ TEST_CASE_FIXTURE(Sandbox, "a source may use the name of one of the prelude's ma
                     "namespace HUGE_VAL { constexpr int v = 7; } constexpr int own = HUGE_VAL::v;",
                     "#define DECLARE(v) constexpr int INFINITY = v, own = INFINITY;\nDECLARE(7)",
                     "#define constants constexpr int INFINITY = 7, own = INFINITY;\nconstants",
-                    "#define JOIN(a, b) a##b\n#define NAME(b) JOIN(is_, b)\n"
-                    "constexpr int is_FP_ZERO = 7, own = NAME(FP_ZERO);",
+                    ("#define JOIN(a, b) a##b\n#define NAME(b) JOIN(is_, b)\n"
+                     "constexpr int is_FP_ZERO = 7, own = NAME(FP_ZERO);"),
                     "__device__ constexpr int __builtin_inff() { return 7; } constexpr int own = __builtin_inff();"});
 }
 
@@ -65,8 +65,8 @@ TEST_CASE_FIXTURE(Sandbox, "a source may declare the prelude's types and functio
                     "namespace ushort { constexpr int v = 7; } constexpr int own = ushort::v;",
                     "template <int N> struct int8_t { char c[N]; }; constexpr int own = sizeof(int8_t<7>);",
                     "template <class A, class B> __device__ A pow(A, B) { return 7; }\n#define own pow(2, 2u)",
-                    "namespace std { template <class A, class B> __device__ A pow(A, B) { return 7; } }\n"
-                    "#define own std::pow(2, 2u)",
+                    ("namespace std { template <class A, class B> __device__ A pow(A, B) { return 7; } }\n"
+                     "#define own std::pow(2, 2u)"),
                     "namespace std { __device__ inline int sqrt(float) { return 7; } }\n#define own std::sqrt(4.f)",
                     "namespace std { struct nullptr_t { char c[7]; }; } constexpr int own = sizeof(std::nullptr_t);",
                     "__device__ int cudaGridDependencySynchronize = 0; constexpr int own = 7;"});

@@ -12,10 +12,11 @@
 namespace kiln::worker {
 namespace {
 
-// The compiler's own built-ins are not declared either, but have other names. The library's errors are never reached
+// The compiler's own built-ins are not declared either. The library's errors are never reached
 // by a program that works.
 bool needs_declaration(std::string_view name) {
   constexpr auto stems = std::to_array<std::string_view>({"_Z", "__c99_", "mem", "str", "wmem", "wcs"});
+  if (name == "memcpy" || name == "memset") return false;
   return std::ranges::any_of(stems, [&](std::string_view stem) { return name.starts_with(stem); }) &&
          name.find("__throw_") == std::string_view::npos &&
          name.find("__glibcxx_assert_fail") == std::string_view::npos;

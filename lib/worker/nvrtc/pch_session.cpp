@@ -3,10 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ranges>
 #include <system_error>
 
-#include "lib/base/diagnostics.hpp"
 #include "lib/base/format.hpp"
 #include "lib/compile/roots.hpp"
 #include "lib/worker/channel.hpp"
@@ -21,23 +19,11 @@ using State = PchNote::State;
 
 namespace {
 
-// A precompiled header pays for itself once it stands for this many more bytes than the next best.
-constexpr std::uint64_t worthwhile_bytes = std::uint64_t{128} << 10;
-
 Pass foreseen_refusal(std::string log, Reading reading) {
   return {.output = {.status = Output::Status::rejected, .log = std::move(log)},
           .reading = std::move(reading),
           .watched = true,
           .foreseen = true};
-}
-
-Reading without(Reading reading, const std::set<cache::Digest>& contents) {
-  for (std::size_t i = reading.dependencies.size(); i-- > 0;) {
-    if (!contents.contains(reading.dependencies[i].content.value_or(cache::Digest{}))) continue;
-    reading.dependencies.erase(reading.dependencies.begin() + static_cast<std::ptrdiff_t>(i));
-    reading.stamps.erase(reading.stamps.begin() + static_cast<std::ptrdiff_t>(i));
-  }
-  return reading;
 }
 
 std::string first_line(std::string_view text) { return std::string{text.substr(0, text.find('\n'))}; }
@@ -238,6 +224,8 @@ void PchSession::make(Option& option) {
   if (!read.empty()) {
     note = {.words = std::move(option.note.words)};
     note.words.add(read);
+    trouble_ = format("the source up to line {} {}", cut_of(option).at.line - 1,
+                      made ? format("turned out to read {}", read[0]) : "cannot be precompiled without its macros");
   } else if (!made) {
     note.state = State::unusable;
     note.log = !pass.doubt.empty() ? pass.doubt
@@ -251,136 +239,6 @@ void PchSession::make(Option& option) {
     store_.write(option.key, note);
   }
   delete_now(scratch);
-}
-
-// Leads later compiles from this prefix to the one that also holds the settings which it reads.
-void PchSession::teach(Option& option, const std::function<bool(std::string_view)>& is_read) const {
-  const std::vector<std::string_view> read = passes_.unit().keep(option.prefix, is_read);
-  if (read.empty()) return;
-  change(option.key, [&](PchNote& note) {
-    note.words.add(read);
-    return true;
-  });
-  resolve(option);
-}
-
-void PchSession::teach(Option& option, const Reading& reading) const {
-  const std::set<std::string_view> names{reading.mentions.begin(), reading.mentions.end()};
-  teach(option, [&](std::string_view name) { return names.contains(name); });
-  const std::set<std::string> folders = folders_in(reading, passes_.moved_headers(option.prefix));
-  teach(option, [&](std::string_view name) { return folders.contains(std::string{name}); });
-}
-
-std::set<std::string> PchSession::folders_in(const Reading& reading, const std::set<cache::Digest>& ignored) const {
-  const std::vector<cache::Root> roots = detail::roots_of(task_.inputs.at(0), task_.toolkit);
-  std::set<std::string> folders;
-  for (const cache::Dependency& file : reading.dependencies) {
-    if (file.content && !ignored.contains(*file.content)) folders.insert(roots.at(file.root).dir);
-  }
-  return folders;
-}
-
-// Leaves a note on each prefix that this compile read for itself, unless as much is known already.
-void PchSession::record(const NvrtcPass& pass) {
-  const std::uint64_t reused = best_ != nullptr ? weight(*best_) : 0;
-  std::uint64_t noted = reused;
-  // An include folder that a prefix leaves out has a made-up name, so one that any code comes from must stay in.
-  std::set<std::string> folders = folders_in(pass.reading, passes_.setting_headers());
-  if (std::ranges::count(task_.inputs.at(0).include_dirs, task_.inputs.at(0).dir) == 0)
-    folders.erase(task_.inputs.at(0).dir);
-  const auto holds_code = [&](std::string_view name) { return folders.contains(std::string{name}); };
-  if (best_ != nullptr && pass.watched) teach(*best_, holds_code);
-  for (Option& option : std::views::reverse(options_)) {
-    const std::size_t cut = option.prefix.cut;
-    const auto reached = pass.cuts.find(cut);
-    if (!pass.watched || (best_ != nullptr && cut <= best_->prefix.cut)) continue;
-    if (cut == pass.refused_at) {
-      return record_refusal(option, reached != pass.cuts.end() ? reached->second : pass.reading, pass.refusal);
-    }
-    if (reached == pass.cuts.end()) return;
-
-    const std::uint64_t bytes = reached->second.bytes + cut_of(option).at.offset;
-    const bool follows_include = cut_of(option).follows_include;
-    const bool may_be_claimed = follows_include && best_ == nullptr;
-    if (!may_be_claimed && bytes < (follows_include ? reused : noted) + worthwhile_bytes) continue;
-    noted = bytes;
-    teach(option, holds_code);
-    teach(option, reached->second);
-    change(option.key, [&](PchNote& note) {
-      store_.check(option.key, note);
-      if (note.state > State::claimed) return false;
-      note.state = State::seen;
-      note.reading = without(reached->second, passes_.moved_headers(option.prefix));
-      return true;
-    });
-  }
-}
-
-// An error in a header is the prefix's. Any other may be that of a setting, or name a line that only this source has.
-void PchSession::record_refusal(Option& option, const Reading& reading, const std::string& log) {
-  teach(option, reading);
-  const Reading shared = without(reading, passes_.moved_headers(option.prefix));
-  const std::string file = detail::first_error(log).value_or(Diagnostic{}).file;
-  const bool in_header = std::ranges::any_of(shared.dependencies, [&](const cache::Dependency& header) {
-    return header.content && file != task_.inputs.at(0).unit && file.ends_with(header.path);
-  });
-  change(in_header ? refusal_key(option) : exact_key(option), [&](PchNote& note) {
-    note = {.state = State::refused, .reading = in_header ? shared : reading, .log = log};
-    return true;
-  });
-}
-
-// Does nothing while another worker has the note, and nothing if it cannot be written.
-void PchSession::change(const cache::Digest& key, const std::function<bool(PchNote&)>& edit) const {
-  try {
-    const auto lock = store_.lock(key, std::chrono::milliseconds{20});
-    if (!lock.held()) return;
-    if (PchNote note = store_.read(key); edit(note)) store_.write(key, std::move(note));
-  } catch (const std::system_error&) {
-    // Notes only save time.
-  }
-}
-
-Reuse PchSession::reuse_of(const Option& option, const Reading& whole) const {
-  const auto lines = static_cast<int>(cut_of(option).at.line) - 1;
-  return {.kind = ReuseKind::pch,
-          .why = format("a precompiled header{} stands for the source up to line {}", created_ ? ", newly made," : "",
-                        lines),
-          .lines = lines,
-          .bytes = weight(option),
-          .total_bytes = whole.bytes == 0 ? 0 : whole.bytes + task_.inputs.at(0).content.size()};
-}
-
-// `pass` is null if nothing was compiled.
-Reuse PchSession::no_reuse(const NvrtcPass* pass) const {
-  Reuse none{.total_bytes = pass != nullptr ? pass->reading.bytes + task_.inputs.at(0).content.size() : 0};
-  const detail::Outline& outline = passes_.unit().outline();
-  const Option* heavy = nullptr;  // The shortest that is, or may be, worth a header.
-  for (const Option& option : options_) {
-    std::uint64_t bytes = option.note.state == State::seen ? weight(option) : worthwhile_bytes;
-    if (pass != nullptr && pass->cuts.contains(option.prefix.cut)) {
-      bytes = pass->cuts.at(option.prefix.cut).bytes + cut_of(option).at.offset;
-    }
-    if (bytes >= worthwhile_bytes) heavy = &option;
-  }
-  if (task_.reuse.dir.empty()) {
-    none.why = task_.reuse.enabled ? "there is no writable store for precompiled headers" : "reuse is switched off";
-  } else if (!trouble_.empty()) {
-    none.why = trouble_;
-  } else if (heavy == nullptr && outline.stuck_at != 0) {
-    none.why = format("no prefix can reach past line {}", outline.stuck_at);
-  } else if (heavy == nullptr) {
-    none.why =
-        format("the source and its headers have no prefix of {} KiB, from which reuse pays", worthwhile_bytes >> 10);
-  } else if (heavy->note.state == State::unusable) {
-    none.why = format("the source up to line {} cannot be reused: {}", cut_of(*heavy).at.line - 1, heavy->note.log);
-  } else if (heavy->note.state == State::seen) {
-    none.why = "this request may not make a precompiled header, or could not wait for one";
-  } else {
-    none.why = format("no earlier compile had the same source and headers up to line {}{}", cut_of(*heavy).at.line - 1,
-                      passes_.unit().particulars(heavy->prefix));
-  }
-  return none;
 }
 
 }  // namespace kiln::worker

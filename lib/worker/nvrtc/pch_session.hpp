@@ -31,6 +31,9 @@ class PchSession {
   Pass forecast();
 
  private:
+  // A precompiled header pays for itself once it stands for this many more bytes than the next best.
+  static constexpr std::uint64_t worthwhile_bytes = std::uint64_t{128} << 10;
+
   struct Option {
     detail::Prefix prefix;
     cache::Digest key{};

@@ -186,6 +186,8 @@ class Outliner {
     conditionals += int{directive.starts_with("if")} - int{directive == "endif"};
     const bool only_macros =
         is_any_of(directive, {"define", "undef", "else", "endif"}) || !line_.tested_macro().empty();
+    const bool is_quiet = is_any_of(line_.token(2), {"once", "pack"}) || line_.token(2).starts_with("nv_diag");
+    piece.placed |= directive == "warning" || (directive == "pragma" && !is_quiet);
     piece.placed |= !line_.is_directive() || (!only_macros && expands_macros(line_));
 
     if (directive.starts_with("include")) {

@@ -34,7 +34,7 @@ struct Piece {
   Position start{};
   std::string_view lines{};
   std::string_view tokens{};              ///< Its lines from the first token to the last.
-  bool placed = false;                    ///< Whether its file name and line numbers can reach the compiled code.
+  bool placed = false;                    ///< Whether its file name and line numbers can reach the code or the log.
   bool is_guard = false;                  ///< The #define of a guard around the rest of the source.
   std::vector<std::string_view> names{};  ///< The macros that a piece of the first kind sets or tests.
   std::string_view header{};              ///< What a lone #include names, with its quotes or brackets.
