@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "lib/base/diagnostics.hpp"
 #include "lib/base/format.hpp"
 #include "lib/compile/roots.hpp"
 #include "lib/worker/compile_task.hpp"
@@ -59,7 +60,8 @@ class JointCompile {
     Attempt joint = compile_members();
     if (!joint.pass.succeeded()) return apart("too many of them have errors");
     if (joint.pass.prelude != base.pass.prelude) return apart("one of them needs another prelude");
-    if (joint.pass.output.log != base.pass.output.log) return apart("it is not known whose the warnings are");
+    if (users_messages(joint.pass.output.log) != users_messages(base.pass.output.log))
+      return apart("it is not known whose the warnings are");
     joint.fallback = base.fallback;
     joint.pass.watched &= base.pass.watched && joint.pass.reading.add(base.pass.reading);
     if (base.pass.pch == PchUse::created) joint.pass.pch = PchUse::created;
@@ -106,6 +108,17 @@ class JointCompile {
       const auto has_error = [&](std::size_t member) { return std::ranges::any_of(variants_[member], is_blamed); };
       if (std::erase_if(members_, has_error) == 0 || members_.size() < 2) return joint;
     }
+  }
+
+  // A warning in a shared instantiation is given once, and who else would have had it is not known. Where it is about a
+  // library's own code, that is no reason to lose the sharing, and every member gets it.
+  std::string users_messages(std::string_view log) const {
+    return detail::without_messages(log, [&](const detail::QuotedDiagnostic& quoted) {
+      const std::string& file = quoted.diagnostic.file;
+      const auto holds_it = [&](const std::string& root) { return file.starts_with(root); };
+      return file.find("/./cute/") != std::string::npos || file.find("/./cutlass/") != std::string::npos ||
+             std::ranges::any_of(task_.toolkit.include_roots, holds_it);
+    });
   }
 
   bool agree_on_alignment(const std::vector<std::string>& arrays, const Reading& reading) const {

@@ -87,6 +87,21 @@ TEST_CASE_FIXTURE(Variants, "an instantiation that fails does not fail the other
   }
 }
 
+TEST_CASE_FIXTURE(Variants, "a warning about a library's own template does not keep instantiations apart") {
+  NEEDS_NVCC();
+  dir.write("cute/a.hpp", "template <class T> __device__ T id(T x) { int unused; return x; }\n");
+  const Source source =
+      Source::text("#include <cute/a.hpp>\ntemplate <int N> __global__ void k(int* p) { *p = id(N); }",
+                   {.include_dirs = {dir.path()}});
+  std::vector<Request> requests;
+  for (const char* name : {"k<1>", "k<2>"})
+    requests.emplace_back(CompileRequest{source, {.arch = "sm_90", .names = {name}}});
+  for (const Job& job : jit.submit_batch(requests)) {
+    CHECK(job.get().provenance().reuse.together == 2);
+    CHECK_CONTAINS(job.get().log(), "\"unused\" was declared but never referenced");
+  }
+}
+
 TEST_CASE_FIXTURE(Variants, "cancelling one instantiation leaves the others of its group running") {
   std::vector<Request> requests;
   for (const int n : {1, 2, 3}) requests.emplace_back(request(n, "", busy_work(20), Backend::automatic));

@@ -33,6 +33,7 @@ TEST_CASE("a prefix may end after any include that stands between declarations")
 TEST_CASE("a prefix never ends inside a conditional, a comment, a declaration or an unknown numbering") {
   CHECK(cut_lines("#ifndef G\n#define G\n#include <a>\n#else\n#endif\n") == Lines{5});
   CHECK(cut_lines("/*\n#include <a>\n*/\n// \\\n#include <b>\n").empty());
+  CHECK(cut_lines("#include <a> /* never closed\n").empty());
   CHECK(cut_lines("// \\ \n#include <b>\n").empty());
   CHECK(cut_lines("auto s = R\"(\n#include <a>\n)\";\n").empty());
   CHECK(cut_lines("namespace n {\n#include <a>\n}\nint x =\n#include <b>\n;\n").empty());

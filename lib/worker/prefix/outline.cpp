@@ -163,7 +163,9 @@ class Outliner {
       if (!add_line(piece, conditionals)) return stop();
       piece.tokens = {first, line_.end()};
       line_ = lines_.next();
-      if (line_.offset > unclear_) return stop();
+      // A comment or a splice may swallow the last line end.
+      const bool has_end = text_.data() + line_.offset > piece.tokens.data() + piece.tokens.size();
+      if (line_.offset > unclear_ || !has_end) return stop();
     } while (!line_.tokens.empty() && goes_on());
     if (conditionals != 0) return stop();
 
