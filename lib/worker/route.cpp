@@ -116,11 +116,15 @@ Pass with_nvrtc(const Nvrtc& nvrtc, const detail::Task& task, const detail::Targ
                 Refusal refusal) {
   const detail::Target to_ptx{target.arch, Format::ptx};
   if (goal == Goal::ptx) return with_either_prelude(nvrtc, task, to_ptx, refusal);
-  const bool may_have_kin = !task.recipe.names.empty() && target.emit == Format::cubin;
-  if (const auto assembler = may_have_kin ? nvrtc_assembler(nvrtc, task, target) : std::nullopt) {
+  const bool may_have_kin = !task.recipe.names.empty();
+  // CUB's unused constants take longer to assemble than the assembler takes to start, and fill most of the cubin.
+  const bool is_worth_tidying = task.inputs.at(0).content.find("<cub/") != std::string::npos;
+  const bool tidies = target.emit == Format::cubin && (may_have_kin || is_worth_tidying);
+  if (const auto assembler = tidies ? nvrtc_assembler(nvrtc, task, target) : std::nullopt) {
     Pass pass = with_either_prelude(nvrtc, task, to_ptx, refusal);
     if (!pass.succeeded()) return pass;
-    pass.output.ptx = detail::tidy_ptx(pass.output.ptx, pass.output.instantiations).value_or(pass.output.ptx);
+    auto tidy = detail::tidy_ptx(pass.output.ptx, pass.output.instantiations);
+    if (tidy && (may_have_kin || !detail::has_addresses(*tidy))) pass.output.ptx = std::move(*tidy);
     if (assemble(*assembler, pass.output)) return pass;
   }
   return with_either_prelude(nvrtc, task, target, refusal);

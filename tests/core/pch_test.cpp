@@ -269,6 +269,7 @@ TEST_CASE_FIXTURE(Precompiling, "CUB compiles with a PCH to the same cubin") {
   const Artifact with = reduce("third");
   CHECK(pch_of(with) == PchUse::used);
   CHECK((text_of(with) == text_of(without)));
+  if (has_nvcc()) CHECK_MESSAGE(with.image().size() < 20'000, "it has none of CUB's unused constants");
 }
 
 }  // namespace

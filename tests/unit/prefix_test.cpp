@@ -97,5 +97,6 @@ TEST_CASE("tidied PTX has no unused constant, and its strings in the order of th
   CHECK(tidy_ptx(ptx, {}) ==
         ".address_size 64\n.global .u32 own;\n.global .b8 $str$1[1] = {9};\n.global .b8 $str$2[1] = {7};\n"
         ".entry k() { mov.u64 %a, $str$1; mov.u64 %b, $str$2; }\n");
+  CHECK_FALSE(tidy_ptx(ptx + ".global .b8 $str$7[1];\n", {}));
   CHECK_CONTAINS(tidy_ptx(ptx, {{"&S<3>::v", "_ZN1SILi3EE1vE"}}).value(), "_ZN1SILi3EE1vE");
 }

@@ -75,6 +75,7 @@ std::optional<PtxModule> PtxModule::read(std::string_view ptx) {
     const std::optional<Declaration> declared = read_declaration(token, tokens);
     if (!declared) return std::nullopt;
     const auto [known, is_new] = module.by_name_.emplace(declared->name, module.items_.size());
+    if (!is_new && module.items_[known->second].kind == Kind::literal) return std::nullopt;
     if (is_new) module.items_.push_back({kind_of(*declared), declared->name});
     module.statements_.push_back({known->second, {token.data(), declared->end}});
   }

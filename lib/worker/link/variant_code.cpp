@@ -1,5 +1,7 @@
 #include "lib/worker/link/variant_code.hpp"
 
+#include <algorithm>
+
 #include "lib/base/format.hpp"
 #include "lib/base/names.hpp"
 #include "lib/worker/link/ptx_module.hpp"
@@ -60,6 +62,13 @@ std::optional<std::string> tidy_ptx(std::string_view ptx, const std::vector<Symb
   add_lowered(roots, named);
   const auto selection = reached_from(*module, roots);
   return selection ? std::optional{module->text(*selection, PtxModule::Literals::renumbered)} : std::nullopt;
+}
+
+bool has_addresses(std::string_view tidied) {
+  const auto module = PtxModule::read(tidied);
+  return !module || std::ranges::any_of(module->items(), [](const PtxModule::Item& item) {
+    return item.kind != ItemKind::kernel && item.kind != ItemKind::shared && item.kind != ItemKind::dynamic_shared;
+  });
 }
 
 VariantCode split_ptx(std::string_view base, std::string_view joint, const std::vector<std::vector<Symbol>>& variants,

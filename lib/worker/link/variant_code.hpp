@@ -17,6 +17,9 @@ namespace kiln::detail {
 /// `named` is what was asked for by name. Nothing if the PTX cannot be taken apart.
 std::optional<std::string> tidy_ptx(std::string_view ptx, const std::vector<Symbol>& named);
 
+/// Whether tidied PTX has anything in the table of addresses. If not, tidying has left its machine code as it was.
+bool has_addresses(std::string_view tidied);
+
 struct VariantCode {
   std::vector<std::string> ptx{};             ///< For each variant; or none.
   std::string obstacle{};                     ///< Why there are none.
