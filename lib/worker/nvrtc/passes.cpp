@@ -200,7 +200,8 @@ NvrtcInput Passes::input(detail::Rendering& rendering) const {
   for (const std::string& dir : detail::search_path(source, task_.toolkit, rendering.spellings)) {
     made.flags.push_back("--include-path=" + dir);
   }
-  if (const auto seed = module_seed(task_)) made.flags.push_back(format("--frandom-seed={}", *seed));
+  if (const auto seed = module_seed(task_); seed && nvrtc_.version() >= Version{12, 9})
+    made.flags.push_back(format("--frandom-seed={}", *seed));
   made.flags.insert(made.flags.end(), rendering.define_flags.begin(), rendering.define_flags.end());
   for (std::string& flag : flags()) made.flags.push_back(std::move(flag));
   return made;
