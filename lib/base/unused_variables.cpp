@@ -61,11 +61,10 @@ bool is_library_constant(std::string_view name) {
   if (name.starts_with("_Z")) {
     const bool is_member =
         name.starts_with("_ZN") && name.size() > 1000 && name.ends_with('E') && !name.ends_with("EE");
-    return is_member ||
-           std::ranges::any_of(std::array{"N7cutlass", "NK7cutlass", "N4cute", "NK4cute", "N4cuda3std"},
-                               [&](const char* scope) {
-                                 return name.substr(std::min(name.find('N'), std::size_t{4})).starts_with(scope);
-                               });
+    return is_member || std::ranges::any_of(std::array{"N7cutlass", "NK7cutlass", "N4cute", "NK4cute", "N4cuda3std"},
+                                            [&](const char* scope) {
+                                              return name.substr(name.starts_with("_ZZ") ? 3 : 2).starts_with(scope);
+                                            });
   }
   // A static member of a class template, which CUDA allows only as a constant; but not a static in its functions.
   std::vector<std::string_view> scopes = split_outside_brackets(name, "::");
