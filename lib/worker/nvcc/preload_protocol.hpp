@@ -18,6 +18,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -52,9 +53,17 @@ using Descriptors = std::array<int, 4>;
 
 /// GCC asks thousands of questions, and waking a sleeping CPU for each answer would add a third to its time. So both
 /// ends look for the next packet a few times before they sleep, and let any other thread run meanwhile.
+/// On a busy machine that would give away a whole time slice for each question, so it is then left off for a while.
 inline void expect_packet(int socket) {
+  using namespace std::chrono_literals;
+  static std::chrono::steady_clock::time_point busy_until;
   char first = 0;
-  for (int tries = 0; tries < 200 && recv(socket, &first, 1, MSG_PEEK | MSG_DONTWAIT) < 0; ++tries) sched_yield();
+  for (int tries = 0; tries < 200; ++tries) {
+    const auto before = std::chrono::steady_clock::now();
+    if (before < busy_until || recv(socket, &first, 1, MSG_PEEK | MSG_DONTWAIT) >= 0) return;
+    sched_yield();
+    if (const auto now = std::chrono::steady_clock::now(); now - before > 500us) busy_until = now + 100ms;
+  }
 }
 
 /// Sends one packet with up to four descriptors.
