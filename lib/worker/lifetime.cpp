@@ -26,7 +26,7 @@ constexpr const char* allocator_settings =
     "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=33554432:"
     "glibc.malloc.trim_threshold=268435456:glibc.malloc.tcache_count=1000";
 
-std::mutex lifetime_mutex;
+std::recursive_mutex lifetime_mutex;
 std::set<std::string> doomed;
 
 void close_inherited() {
@@ -91,12 +91,17 @@ void delete_now(const std::string& path) {
   doomed.erase(path);
 }
 
+std::unique_lock<std::recursive_mutex> delay_end() { return std::unique_lock{lifetime_mutex}; }
+
 void end_life() {
   const std::lock_guard lock{lifetime_mutex};
   // The process group is the worker's own, and holds nvcc if that is running.
   if (getpgrp() == getpid() && std::signal(SIGTERM, SIG_IGN) != SIG_ERR) kill(0, SIGTERM);
-  std::error_code ignored;
-  for (const std::string& path : doomed) fs::remove_all(path, ignored);
+  for (const std::string& path : doomed) {
+    // A program that is being stopped may still add a file.
+    std::error_code error;
+    for (int tries = 0; tries < 5 && (tries == 0 || error); ++tries) fs::remove_all(path, error);
+  }
   _exit(0);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 
 namespace kiln::worker {
@@ -12,6 +13,9 @@ void begin_life(char** arguments);
 void delete_at_exit(const std::string& path);
 /// Deletes it now instead.
 void delete_now(const std::string& path);
+
+/// Hold this while making a file or starting a program, so that neither comes after the clean-up.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> delay_end();
 
 [[noreturn]] void end_life();
 

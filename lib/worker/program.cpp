@@ -34,6 +34,7 @@ std::string on_path(const std::string& program, std::string_view path) {
 }  // namespace
 
 Scratch::Scratch() : dir_{temporary_folder() + "/kiln-XXXXXX"} {
+  const auto alive = delay_end();
   if (mkdtemp(dir_.data()) == nullptr) cache::throw_errno("create a folder in", temporary_folder() + " (TMPDIR)");
   delete_at_exit(dir_);
 }
@@ -42,6 +43,7 @@ Scratch::~Scratch() { delete_now(dir_); }
 
 void Scratch::write(std::string_view name, std::string_view text) const {
   const std::string path = *this / name;
+  const auto alive = delay_end();
   cache::write_all(cache::create_file(path, O_WRONLY | O_TRUNC, cache::Access::owner).get(), text, path);
 }
 
@@ -90,6 +92,7 @@ pid_t start_program(Command command, const Scratch& folder, const Streams& strea
   posix_spawn_file_actions_adddup2(&files, streams.output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, streams.errors, STDERR_FILENO);
   if (streams.socket >= 0) posix_spawn_file_actions_adddup2(&files, streams.socket, STDERR_FILENO + 1);
+  const auto alive = delay_end();
   pid_t pid = -1;
   const int error = posix_spawn(&pid, program.c_str(), &files, nullptr, detail::c_strings(command.arguments).data(),
                                 detail::c_strings(variables).data());
