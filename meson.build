@@ -73,6 +73,10 @@ endif
 cuda_include_flags = cuda_include == '/usr/include' ? [] : ['-isystem' + cuda_include]
 cuda_headers = declare_dependency(compile_args: cuda_include_flags)
 
+# The toolkit's own copy of a library's header comes first.
+library_headers = declare_dependency(dependencies: cuda_headers,
+  compile_args: get_option('library_headers') == '' ? [] : ['-idirafter' + get_option('library_headers')])
+
 # CUPTI's headers have a folder of their own in some installs.
 cupti_headers = declare_dependency(compile_args: '-isystem' + cuda_home / 'extras/CUPTI/include', dependencies: cuda_headers)
 profiler_flags = []

@@ -26,4 +26,4 @@ executable('kiln-bench', math_sources,
   cpp_args: math_flags + cutlass_flag,
   link_with: cache_lib,
   link_depends: kiln_nvcc,
-  dependencies: [kiln_dep, cuda_headers, system_deps])
+  dependencies: [kiln_dep, library_headers, system_deps])

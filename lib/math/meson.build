@@ -5,8 +5,8 @@ foreach name, file : {'KILN_STRIDED_COPY': 'strided_copy.ptx', 'KILN_FFT_CALLBAC
 endforeach
 configure_file(output: 'device_code.hpp', configuration: device_code)
 
-math_libs = [static_library('kiln-math', 'data_type.cpp', 'graph_hold.cpp', 'matrix.cpp', 'missing.cpp', 'operands.cpp',
-  'own_kernel.cpp', 'upload.cpp',
+math_libs = [static_library('kiln-math', 'data_type.cpp', 'graph_hold.cpp', 'image.cpp', 'matrix.cpp', 'missing.cpp',
+  'operands.cpp', 'own_kernel.cpp', 'upload.cpp',
   dependencies: [header_only['fmt'], cuda_headers],
   kwargs: internal)]
 
@@ -23,7 +23,7 @@ foreach folder, needs : {
 }
   found = true
   foreach header : needs['headers']
-    found = found and cxx.has_header(header, dependencies: cuda_headers, required: get_option(needs['option']))
+    found = found and cxx.has_header(header, dependencies: library_headers, required: get_option(needs['option']))
   endforeach
   summary(needs['option'], found, bool_yn: true, section: 'Math libraries')
   if found
@@ -31,7 +31,7 @@ foreach folder, needs : {
     math_built += folder
     math_libs += static_library('kiln-' + folder, sources,
       cpp_args: '-DCUDNN_WARN_DEPRECATED',
-      dependencies: [header_only['fmt'], cuda_headers],
+      dependencies: [header_only['fmt'], library_headers],
       kwargs: internal)
   else
     # Every build exports the same symbols, so a program links against any, and is told at its call what is missing.

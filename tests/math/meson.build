@@ -7,7 +7,7 @@ endforeach
 
 foreach name, sources : math_tests
   test(name,
-    executable(name + '-tests', sources, dependencies: [kiln_dep, test_support, cuda_headers], override_options: test_options),
+    executable(name + '-tests', sources, dependencies: [kiln_dep, test_support, library_headers], override_options: test_options),
     suite: 'math',
     timeout: 600)
 endforeach
