@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "kiln/api.hpp"
-#include "kiln/detail/layout_check.hpp"
 #include "kiln/extent.hpp"
 #include "kiln/pitched_buffer.hpp"
 #include "kiln/pitched_span.hpp"
