@@ -71,6 +71,9 @@ constexpr std::array groups{
 #ifdef KILN_BENCH_RANDOM
     Group{"random", "random numbers", measure_random, Needs::gpu},
 #endif
+#ifdef KILN_BENCH_JPEG
+    Group{"jpeg", "decoding and encoding JPEG files", measure_jpeg, Needs::gpu},
+#endif
 };
 
 struct CommandLine {

@@ -8,6 +8,7 @@
 #include "kiln/embedded.hpp"
 #include "kiln/fft.hpp"
 #include "kiln/fft_callback.hpp"
+#include "kiln/jpeg.hpp"
 #include "kiln/kiln.hpp"
 #include "kiln/parcel.hpp"
 #include "kiln/random.hpp"

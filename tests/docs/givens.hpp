@@ -9,6 +9,7 @@
 #include <kiln/blas_matmul.hpp>
 #include <kiln/dnn.hpp>
 #include <kiln/fft_callback.hpp>
+#include <kiln/jpeg.hpp>
 #include <kiln/kiln.hpp>
 #include <kiln/random.hpp>
 #include <kiln/solver.hpp>

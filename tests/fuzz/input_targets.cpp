@@ -1,4 +1,4 @@
-// What tells kiln what to do: settings, manifests and recorded requests.
+// What tells kiln what to do: settings, manifests and recorded requests. Also the JPEG files that it is given.
 #include <stdexcept>
 
 #include "cache/io/wire.hpp"
@@ -9,6 +9,7 @@
 #include "kiln/cache.hpp"
 #include "kiln/error.hpp"
 #include "lib/engine/recording/request_codec.hpp"
+#include "lib/math/jpeg/markers.hpp"
 #include "tools/prewarm/manifest.hpp"
 
 namespace kiln::fuzz {
@@ -89,6 +90,16 @@ std::vector<std::string> request_seeds() {
           detail::encode_request(LinkRequest{{source, Source::text("int j;")}, {.lto = true}})};
 }
 
+bool parse_jpeg(std::string_view input) try {
+  const auto [info, rgb, picture] = jpeg::detail::read_markers(input);
+  require(info.extent.size() > 0 && (info.channels == 3 || (info.channels == 1 && !rgb)));
+  require(input.substr(0, picture.size()).ends_with("\xFF\xD9"));
+  require(jpeg::detail::read_markers(picture).info.extent == info.extent);
+  return true;
+} catch (const ArgumentError&) {
+  return false;
+}
+
 }  // namespace
 
 std::vector<Target> input_targets() {
@@ -99,6 +110,7 @@ std::vector<Target> input_targets() {
       {"s3-url", parse_s3_url, {"s3://bucket/a b/c", "s3://my.bucket/"}},
       {"s3-error", parse_s3_error, {"<Error><Code>Hunter2</Code><Region>eu-west-1</Region></Error>"}},
       {"manifest", parse_manifest, {manifest_seed}},
+      {"jpeg", parse_jpeg, {seed_file("baseline.jpg"), seed_file("progressive.jpg") + "more"}},
   };
 }
 

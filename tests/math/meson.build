@@ -1,5 +1,6 @@
 math_tests = {'operands': files('operands_test.cpp')}
-# Each folder's meson.build sets `sources`.
+# Each folder's meson.build sets `sources`, and may name a library to compare with in `math_references`.
+math_references = {}
 foreach folder : math_built
   subdir(folder)
   math_tests += {folder: sources}
@@ -7,7 +8,9 @@ endforeach
 
 foreach name, sources : math_tests
   test(name,
-    executable(name + '-tests', sources, dependencies: [kiln_dep, test_support, library_headers], override_options: test_options),
+    executable(name + '-tests', sources,
+      dependencies: [kiln_dep, test_support, library_headers, math_references.get(name, [])],
+      override_options: test_options),
     suite: 'math',
     timeout: 600)
 endforeach

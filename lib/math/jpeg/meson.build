@@ -1,0 +1,1 @@
+sources = files('decode.cpp', 'encode.cpp', 'markers.cpp', 'session.cpp')

@@ -1,0 +1,58 @@
+#include "lib/math/jpeg/session.hpp"
+
+namespace kiln::jpeg::detail {
+namespace {
+
+const char* nvjpeg_fault(nvjpegStatus_t status) {
+  switch (status) {
+    case NVJPEG_STATUS_INVALID_PARAMETER:
+      return "an invalid argument";
+    case NVJPEG_STATUS_BAD_JPEG:
+      return "a damaged file";
+    case NVJPEG_STATUS_JPEG_NOT_SUPPORTED:
+      return "a file that it does not support";
+    case NVJPEG_STATUS_INCOMPLETE_BITSTREAM:
+      return "a truncated file";
+    case NVJPEG_STATUS_ALLOCATOR_FAILURE:
+      return "too little memory";
+    case NVJPEG_STATUS_EXECUTION_FAILED:
+      return "a failure on the GPU";
+    case NVJPEG_STATUS_ARCH_MISMATCH:
+      return "an unsupported GPU";
+    default:
+      return "an internal error";
+  }
+}
+
+std::string nvjpeg_status_text(nvjpegStatus_t status) {
+  return kiln::detail::format("nvJPEG reports {} (status {})", nvjpeg_fault(status), static_cast<int>(status));
+}
+
+}  // namespace
+
+const kiln::detail::DynamicLibrary& nvjpeg() {
+  static const auto& library =
+      *new auto{kiln::detail::load_vendor_library("nvJPEG", kiln::detail::format("libnvjpeg.so.{}", NVJPEG_VER_MAJOR))};
+  return library;
+}
+
+void check_nvjpeg(nvjpegStatus_t status, std::string_view operation) {
+  kiln::detail::check_status(status, operation, nvjpeg_status_text);
+}
+
+nvjpegHandle_t create_handle() {
+  // Without this flag each sample of colour is only repeated, where libjpeg interpolates.
+  constexpr unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
+  nvjpegHandle_t handle = nullptr;
+  check_nvjpeg(KILN_NVJPEG(nvjpegCreateEx)(NVJPEG_BACKEND_DEFAULT, nullptr, nullptr, flags, &handle), "start nvJPEG");
+  return handle;
+}
+
+Session::Session(StreamRef stream, std::string_view operation) : scope{stream} {
+  if (stream.is_capturing()) {
+    throw ArgumentError{
+        kiln::detail::format("{} cannot be captured in a graph, as part of its work is on the host", operation)};
+  }
+}
+
+}  // namespace kiln::jpeg::detail
