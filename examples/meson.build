@@ -7,7 +7,8 @@ foreach name : ['axpy', 'profile', 'demo', 'devices', 'memory', 'textures', 'gra
 endforeach
 
 foreach name, needs : {'blas': ['blas'], 'solver': ['solver'], 'sparse': ['sparse'], 'conjugate_gradient': ['sparse', 'blas'],
-    'fft': ['fft'], 'fft_filter': ['fft'], 'random': ['random'], 'dnn': ['dnn']}
+    'fft': ['fft'], 'fft_filter': ['fft'], 'random': ['random'], 'dnn': ['dnn'],
+    'thumbnails': ['jpeg', 'npp']}
   if needs[0] in math_built and needs[-1] in math_built
     examples += {name: executable(name, name + '.cpp', dependencies: kiln_dep, implicit_include_directories: false)}
   endif

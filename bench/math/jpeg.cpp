@@ -34,8 +34,13 @@ std::string jpeg_size(Extent extent) { return std::to_string(extent.width) + "×
 class JpegRows {
  public:
   explicit JpegRows(const Setup& setup) : setup_{setup} {
-    DIRECT_CALL(library_, nvjpegCreateEx)(NVJPEG_BACKEND_DEFAULT, nullptr, nullptr,
-                                          NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION, &handle_);
+    const auto create = DIRECT_CALL(library_, nvjpegCreateEx);
+    constexpr unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
+    try {
+      create(NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, flags, &handle_);
+    } catch (const std::runtime_error&) {
+      create(NVJPEG_BACKEND_DEFAULT, nullptr, nullptr, flags, &handle_);
+    }
   }
 
   void decode(Extent extent, const jpeg::EncodeOptions& options = {}) {
@@ -133,9 +138,9 @@ void measure_jpeg(const Setup& setup) {
     rows.encode(extent);
     rows.decode(extent);
   }
-  rows.decode({1280, 720}, {.progressive = true});
   rows.decode_batch({16, 16}, 2);
-  rows.decode_batch({640, 480}, 128);
+  rows.decode_batch({640, 480}, 64);
+  rows.decode({640, 480}, {.progressive = true});
 }
 
 }  // namespace kiln::bench

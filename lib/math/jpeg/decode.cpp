@@ -4,6 +4,7 @@
 #include "lib/math/image.hpp"
 #include "lib/math/jpeg/markers.hpp"
 #include "lib/math/jpeg/session.hpp"
+#include "lib/math/operands.hpp"
 
 namespace kiln::jpeg {
 namespace detail {
@@ -31,8 +32,7 @@ Outline outline_of(Bytes file, const Subject& subject) try {
   throw ArgumentError{kiln::detail::format("{}: the file {}", subject.text(), error.what())};
 }
 
-/// The bytes that nvJPEG is given.
-Bytes checked_picture(Bytes file, const ImageOut& image, const Subject& subject) {
+Outline checked_outline(Bytes file, const ImageOut& image, const Subject& subject) {
   const Outline outline = outline_of(file, subject);
   const auto refuse = [&](std::string_view rule) {
     throw ArgumentError{kiln::detail::format("{}: the file is {} {} and the image is {}, but {}", subject.text(),
@@ -42,7 +42,7 @@ Bytes checked_picture(Bytes file, const ImageOut& image, const Subject& subject)
   if (!is_jpeg_pixel(image.format)) refuse("its pixels must be uint8_t or uchar3");
   kiln::detail::require_image(subject.operation, "an image", image);
   if (image.extent != outline.info.extent) refuse("they must have the same size");
-  return outline.picture;
+  return outline;
 }
 
 nvjpegOutputFormat_t output_format(const ImageOut& image) {
@@ -51,40 +51,43 @@ nvjpegOutputFormat_t output_format(const ImageOut& image) {
 
 const unsigned char* native_bytes(Bytes file) { return reinterpret_cast<const unsigned char*>(file.data()); }
 
-/// A call writes into its state's pinned memory at once, and the GPU reads that later. So a state must rest until its
-/// last call has run, and a thread has two, to prepare one image while the GPU finishes another.
-class Decoders {
- public:
-  Decoders() {
-    for (Slot& slot : slots_) {
-      check_nvjpeg(KILN_NVJPEG(nvjpegJpegStateCreate)(handle_, &slot.state), "start nvJPEG");
-      check(driver().event_create(&slot.done, CU_EVENT_DISABLE_TIMING), "create an event");
-    }
+/// Whether the GPU's JPEG engines take the file. One that they do not would fail its whole batch.
+bool suits_batch(const Outline& outline) {
+  return outline.one_scan && !outline.rgb && outline.info.subsampling < Subsampling::s411;
+}
+
+/// The arrays that a batched call takes.
+struct Batch {
+  void add(Bytes file, const ImageOut& image) {
+    starts.push_back(native_bytes(file));
+    sizes.push_back(file.size());
+    targets.push_back(native_image(image));
   }
 
+  std::vector<const unsigned char*> starts;
+  std::vector<std::size_t> sizes;
+  std::vector<nvjpegImage_t> targets;
+};
+
+/// A call writes into its state's pinned memory at once, and the GPU reads that later. So a state must rest until its
+/// last call has run, and a thread has two for single files, to prepare one image while the GPU finishes another.
+class Decoders {
+ public:
   nvjpegStatus_t decode(StreamRef stream, Bytes file, const ImageOut& image) {
     nvjpegImage_t target = native_image(image);
-    return in_turn(stream, [&](nvjpegJpegState_t state) {
+    return use(single_[turns_++ % single_.size()], stream, [&](nvjpegJpegState_t state) {
       return KILN_NVJPEG(nvjpegDecode)(handle_, state, native_bytes(file), file.size(), output_format(image), &target,
                                        stream.native());
     });
   }
 
-  nvjpegStatus_t decode(StreamRef stream, std::span<const Bytes> files, std::span<const ImageOut> images) {
-    std::vector<const unsigned char*> starts(files.size());
-    std::vector<std::size_t> sizes(files.size());
-    std::vector<nvjpegImage_t> targets(files.size());
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      starts[i] = native_bytes(files[i]);
-      sizes[i] = files[i].size();
-      targets[i] = native_image(images[i]);
-    }
-    return in_turn(stream, [&](nvjpegJpegState_t state) {
-      check_nvjpeg(KILN_NVJPEG(nvjpegDecodeBatchedInitialize)(handle_, state, static_cast<int>(files.size()), 1,
-                                                              output_format(images[0])),
-                   batch_operation);
-      return KILN_NVJPEG(nvjpegDecodeBatched)(handle_, state, starts.data(), sizes.data(), targets.data(),
-                                              stream.native());
+  nvjpegStatus_t decode(StreamRef stream, Batch& batch, nvjpegOutputFormat_t format) {
+    // The JPEG engines do not wait for the stream's earlier work, which may still use the images.
+    stream.synchronize();
+    return use(batched_, stream, [&](nvjpegJpegState_t state) {
+      const int count = kiln::detail::as_int(batch.sizes.size(), batch_operation, "the number of files");
+      check_nvjpeg(KILN_NVJPEG(nvjpegDecodeBatchedInitialize)(handle_, state, count, 1, format), batch_operation);
+      return KILN_NVJPEG(nvjpegDecodeBatched)(handle_, state, batch.starts.data(), batch.sizes.data(), batch.targets.data(), stream.native());
     });
   }
 
@@ -95,8 +98,9 @@ class Decoders {
   };
 
   template <class Call>
-  nvjpegStatus_t in_turn(StreamRef stream, Call call) {
-    const Slot& slot = slots_[turns_++ % slots_.size()];
+  nvjpegStatus_t use(Slot& slot, StreamRef stream, Call call) {
+    if (slot.state == nullptr) check_nvjpeg(KILN_NVJPEG(nvjpegJpegStateCreate)(handle_, &slot.state), "start nvJPEG");
+    if (slot.done == nullptr) check(driver().event_create(&slot.done, CU_EVENT_DISABLE_TIMING), "create an event");
     check(driver().event_synchronize(slot.done), "wait for an earlier JPEG to be decoded");
     const nvjpegStatus_t status = call(slot.state);
     // Even a call that failed may have queued work.
@@ -104,9 +108,10 @@ class Decoders {
     return status;
   }
 
-  nvjpegHandle_t handle_ = create_handle();
-  std::array<Slot, 2> slots_;
+  nvjpegHandle_t handle_ = shared_handle();
+  std::array<Slot, 2> single_;
   std::size_t turns_ = 0;
+  Slot batched_;
 };
 
 }  // namespace
@@ -123,9 +128,11 @@ void decode_batch(StreamRef stream, std::span<const Bytes> files, std::span<cons
                                              batch_operation, files.size(), images.size())};
   }
   if (files.empty()) return;
-  std::vector<Bytes> pictures(files.size());
+  std::vector<Outline> outlines(files.size());
+  Batch batch;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    pictures[i] = checked_picture(files[i], images[i], {batch_operation, i});
+    outlines[i] = checked_outline(files[i], images[i], {batch_operation, i});
+    if (suits_batch(outlines[i])) batch.add(outlines[i].picture, images[i]);
     if (images[i].format != images[0].format) {
       throw ArgumentError{
           kiln::detail::format("{}: image {} is {} and image 0 is {}, but a batch has one type of pixel",
@@ -134,10 +141,11 @@ void decode_batch(StreamRef stream, std::span<const Bytes> files, std::span<cons
   }
   const Session session{stream, batch_operation};
   auto& decoders = kiln::detail::per_thread<Decoders>(session.scope);
-  if (decoders.decode(stream, pictures, images) == NVJPEG_STATUS_SUCCESS) return;
-  // nvJPEG does not say which file it refused.
+  const bool batched = !batch.sizes.empty() && decoders.decode(stream, batch, output_format(images[0])) == NVJPEG_STATUS_SUCCESS;
+  // If the batch failed, this also finds the file at fault, which nvJPEG does not name.
   for (std::size_t i = 0; i < files.size(); ++i) {
-    check_nvjpeg(decoders.decode(stream, pictures[i], images[i]), Subject{batch_operation, i}.text());
+    if (batched && suits_batch(outlines[i])) continue;
+    check_nvjpeg(decoders.decode(stream, outlines[i].picture, images[i]), Subject{batch_operation, i}.text());
   }
 }
 
@@ -147,7 +155,7 @@ Info info(Bytes file) { return detail::outline_of(file, {"jpeg::info"}).info; }
 
 void decode(StreamRef stream, Bytes file, const ImageOut& image) {
   constexpr std::string_view operation = "jpeg::decode";
-  const Bytes picture = detail::checked_picture(file, image, {operation});
+  const Bytes picture = detail::checked_outline(file, image, {operation}).picture;
   const detail::Session session{stream, operation};
   auto& decoders = kiln::detail::per_thread<detail::Decoders>(session.scope);
   detail::check_nvjpeg(decoders.decode(stream, picture, image), operation);

@@ -76,7 +76,7 @@ class Encoder {
     configured_ = wanted;
   }
 
-  nvjpegHandle_t handle_ = create_handle();
+  nvjpegHandle_t handle_ = shared_handle();
   nvjpegEncoderState_t state_ = nullptr;
   nvjpegEncoderParams_t settings_ = nullptr;
   std::array<int, 4> configured_{};

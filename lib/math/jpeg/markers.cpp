@@ -63,7 +63,7 @@ class MarkerWalk {
     if (channels_.empty() || unseen_ != 0) truncated("its end marker comes before the data of a channel");
     // Each block of 8x8 pixels takes a bit at least. This keeps a few bytes from claiming gigabytes.
     if (info_.extent.size() / 64 / 8 > at_) truncated("that is too few for its width and height");
-    return {info_, is_rgb(), file_.substr(0, at_)};
+    return {info_, is_rgb(), scans_ == 1 && !info_.progressive, file_.substr(0, at_)};
   }
 
  private:
@@ -116,6 +116,7 @@ class MarkerWalk {
   void read_scan(std::string_view body) {
     if (channels_.empty()) damaged("it has no frame header");
     if (body.size() < 6 || body.size() != 4 + 2 * byte_at(body, 0)) damaged("a scan's header has the wrong length");
+    ++scans_;
     const std::size_t count = byte_at(body, 0);
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t channel = 0; 3 * channel < channels_.size(); ++channel) {
@@ -139,6 +140,7 @@ class MarkerWalk {
   Info info_;
   std::string_view channels_;
   unsigned unseen_ = 0;  ///< A bit for each channel that no scan has had.
+  std::size_t scans_ = 0;
   bool jfif_ = false;
   std::string_view transform_;
 };

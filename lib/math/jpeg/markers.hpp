@@ -7,6 +7,7 @@ namespace kiln::jpeg::detail {
 struct Outline {
   Info info{};
   bool rgb = false;  ///< Whether the channels are red, green and blue, and not brightness and two of colour.
+  bool one_scan = false;
   Bytes picture{};   ///< The file without what was found to follow its end marker.
 };
 

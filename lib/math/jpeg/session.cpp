@@ -1,5 +1,8 @@
 #include "lib/math/jpeg/session.hpp"
 
+#include <map>
+#include <mutex>
+
 namespace kiln::jpeg::detail {
 namespace {
 
@@ -40,12 +43,25 @@ void check_nvjpeg(nvjpegStatus_t status, std::string_view operation) {
   kiln::detail::check_status(status, operation, nvjpeg_status_text);
 }
 
-nvjpegHandle_t create_handle() {
+nvjpegHandle_t shared_handle() {
+  struct Handles {
+    std::mutex mutex;
+    std::map<unsigned long long, nvjpegHandle_t> by_context;
+  };
+  static Handles& handles = *new Handles;
+  const std::lock_guard lock{handles.mutex};
+  nvjpegHandle_t& handle = handles.by_context[kiln::detail::ContextScope{}.id()];
+  if (handle != nullptr) return handle;
+
   // Without this flag each sample of colour is only repeated, where libjpeg interpolates.
   constexpr unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
-  nvjpegHandle_t handle = nullptr;
-  check_nvjpeg(KILN_NVJPEG(nvjpegCreateEx)(NVJPEG_BACKEND_DEFAULT, nullptr, nullptr, flags, &handle), "start nvJPEG");
-  return handle;
+  const auto create = KILN_NVJPEG(nvjpegCreateEx);
+  nvjpegHandle_t made = nullptr;
+  // Only some GPUs have JPEG engines.
+  if (create(NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, flags, &made) != NVJPEG_STATUS_SUCCESS) {
+    check_nvjpeg(create(NVJPEG_BACKEND_DEFAULT, nullptr, nullptr, flags, &made), "start nvJPEG");
+  }
+  return handle = made;
 }
 
 Session::Session(StreamRef stream, std::string_view operation) : scope{stream} {

@@ -15,7 +15,8 @@ namespace kiln::jpeg::detail {
 
 const kiln::detail::DynamicLibrary& nvjpeg();
 void check_nvjpeg(nvjpegStatus_t status, std::string_view operation);
-nvjpegHandle_t create_handle();
+/// The current context's handle, which all threads share. It is never destroyed, as nvJPEG may go first at exit.
+nvjpegHandle_t shared_handle();
 
 /// One call's use of nvJPEG. Throws ArgumentError if the stream is being captured.
 struct Session {
