@@ -71,6 +71,9 @@ constexpr std::array groups{
 #ifdef KILN_BENCH_RANDOM
     Group{"random", "random numbers", measure_random, Needs::gpu},
 #endif
+#ifdef KILN_BENCH_NPP
+    Group{"npp", "image processing", measure_npp, Needs::gpu},
+#endif
 };
 
 struct CommandLine {

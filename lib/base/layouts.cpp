@@ -9,6 +9,7 @@
 #include "kiln/fft.hpp"
 #include "kiln/fft_callback.hpp"
 #include "kiln/kiln.hpp"
+#include "kiln/npp.hpp"
 #include "kiln/parcel.hpp"
 #include "kiln/random.hpp"
 #include "kiln/solver.hpp"

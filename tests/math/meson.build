@@ -1,4 +1,4 @@
-math_tests = {'operands': files('operands_test.cpp')}
+math_tests = {'operands': files('operands_test.cpp', 'image_test.cpp')}
 # Each folder's meson.build sets `sources`.
 foreach folder : math_built
   subdir(folder)

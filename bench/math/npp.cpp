@@ -1,0 +1,103 @@
+// Image processing beside NPP's own calls.
+#include "kiln/npp.hpp"
+
+#include <npp.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "bench/math/direct_call.hpp"
+#include "kiln/device_properties.hpp"
+
+namespace kiln::bench {
+namespace {
+
+NppStreamContext npp_context(Device device, StreamRef stream) {
+  const DeviceProperties gpu = device.properties();
+  const auto [major, minor] = device.compute_capability();
+  return {stream.native(),
+          device.ordinal(),
+          device.multiprocessors(),
+          gpu.max_threads_per_multiprocessor,
+          gpu.max_threads_per_block,
+          std::size_t{48} << 10,
+          major,
+          minor,
+          cudaStreamNonBlocking,
+          0};
+}
+
+DirectLibrary npp_part(const std::string& stem) {
+  return DirectLibrary{"libnpp" + stem + ".so." + std::to_string(NPP_VER_MAJOR)};
+}
+
+void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext& context, int side) {
+  const auto compare = [&](const std::string& what, DeviceSpan<float> output, std::function<void()> wrapped,
+                           std::function<void()> direct) {
+    const std::string size = std::to_string(side) + "x" + std::to_string(side);
+    compare_with_direct(
+        setup, stream,
+        {what + ", " + size + ", against NPP", side > 32, output, std::move(wrapped), std::move(direct)});
+  };
+  const Extent extent{side, side};
+  const NppiSize size{side, side};
+  const int step = side * 4;
+  DeviceBuffer<float> in{stream, uniform_floats(extent.size())};
+  DeviceBuffer<float> out{stream, extent.size()};
+  const PitchedSpan<const float> from{in, extent};
+  const PitchedSpan<float> to{out, extent};
+
+  const auto add = [&] { npp::add(stream, from, from, to); };
+  add();
+  const auto direct_add = DIRECT_CALL(npp_part("ial"), nppiAdd_32f_C1R_Ctx);
+  compare("sum of two float images", out, add,
+          [&] { direct_add(in.data(), step, in.data(), step, out.data(), step, size, context); });
+
+  std::vector<float> taps;
+  for (int i = -3; i <= 3; ++i) taps.push_back(std::exp(static_cast<float>(-i * i) / 2));
+  const float total = std::accumulate(taps.begin(), taps.end(), 0.F);
+  for (float& tap : taps) tap /= total;
+  const DeviceBuffer<float> weights{stream, taps};
+  const auto blur = [&] { npp::gaussian_filter(stream, from, to); };
+  blur();
+  const auto direct_blur = DIRECT_CALL(npp_part("if"), nppiFilterGaussAdvancedBorder_32f_C1R_Ctx);
+  compare("7x7 Gaussian of a float image", out, blur, [&] {
+    direct_blur(in.data(), step, size, NppiPoint{}, out.data(), step, size, 7, weights.data(), NPP_BORDER_REPLICATE,
+                context);
+  });
+
+  // The floats' bytes serve as pixels.
+  auto* const in_bytes = reinterpret_cast<Npp8u*>(in.data());
+  auto* const out_bytes = reinterpret_cast<Npp8u*>(out.data());
+  const int smaller = side * 3 / 4;
+  const PitchedSpan rgb{reinterpret_cast<const uchar3*>(in_bytes), extent, from.pitch_bytes()};
+  const PitchedSpan shrunk{reinterpret_cast<uchar3*>(out_bytes), {smaller, smaller}, to.pitch_bytes()};
+  const auto resize = [&] { npp::resize(stream, rgb, shrunk); };
+  resize();
+  const auto direct_resize = DIRECT_CALL(npp_part("ig"), nppiResize_8u_C3R_Ctx);
+  compare("linear resize of an RGB image", {}, resize, [&] {
+    direct_resize(in_bytes, step, size, NppiRect{0, 0, side, side}, out_bytes, step, NppiSize{smaller, smaller},
+                  NppiRect{0, 0, smaller, smaller}, NPPI_INTER_LINEAR, context);
+  });
+
+  DeviceBuffer<double> mean{stream, 1};
+  const auto average = [&] { npp::mean(stream, from, mean); };
+  average();
+  std::size_t bytes = 0;
+  DIRECT_CALL(npp_part("ist"), nppiMeanGetBufferHostSize_32f_C1R_Ctx)(size, &bytes, context);
+  DeviceBuffer<Npp8u> scratch{stream, bytes};
+  const auto direct_mean = DIRECT_CALL(npp_part("ist"), nppiMean_32f_C1R_Ctx);
+  compare("mean of a float image", {}, average,
+          [&] { direct_mean(in.data(), step, size, scratch.data(), mean.data(), context); });
+}
+
+}  // namespace
+
+void measure_npp(const Setup& setup) {
+  const Device device{0};
+  const Stream stream{device};
+  for (const int side : {32, setup.quick ? 512 : 8192})
+    measure_images(setup, stream, npp_context(device, stream), side);
+}
+
+}  // namespace kiln::bench

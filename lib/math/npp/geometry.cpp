@@ -1,0 +1,90 @@
+// The operations that move pixels.
+#include <algorithm>
+#include <cmath>
+
+#include "kiln/error.hpp"
+#include "lib/math/npp/call.hpp"
+#include "lib/math/npp/operands.hpp"
+
+namespace kiln::npp {
+namespace {
+
+using namespace detail;
+
+int npp_interpolation(const SamplingOptions& options) {
+  return std::array{NPPI_INTER_NN, NPPI_INTER_LINEAR, NPPI_INTER_CUBIC, NPPI_INTER_SUPER}.at(
+      static_cast<std::size_t>(options.interpolation));
+}
+
+void require_source(const Plane& in, const Plane& out) {
+  require_same_pixels(in, out);
+  require_apart(in, out);
+  if (in.empty() && !out.empty()) refuse(in, out, "an empty image has no pixels to give");
+}
+
+template <class Functions>
+void warp(StreamRef stream, std::string_view operation, const Functions& table, const In<>& in_image,
+          const Out<>& out_image, const Perspective& map, const SamplingOptions& options) {
+  const Plane in{operation, "in", in_image};
+  const Plane out{operation, "out", out_image};
+  require_source(in, out);
+  if (options.interpolation == Interpolation::area) {
+    throw ArgumentError{format("{}: area interpolation is only for npp::resize", operation)};
+  }
+  const auto [a, b, c, d, e, f, g, h, i] = map;
+  if (!std::isnormal(a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g))) {
+    throw ArgumentError{format("{}: the map must be finite, and have an inverse", operation)};
+  }
+  if (out.empty()) return;
+  const double rows[3][3]{{a, b, c}, {d, e, f}, {g, h, i}};
+  Call{stream, operation}(table, in.pixels(), in.data(), in.size(), in.step(), in.rectangle(), out.data(), out.step(),
+                          out.rectangle(), &rows[0], npp_interpolation(options));
+}
+
+}  // namespace
+
+void resize(StreamRef stream, In<> in_image, Out<> out_image, const SamplingOptions& options) {
+  static constinit Table table{Part::geometry, KILN_NPP_ALL(Resize)};
+  constexpr std::string_view operation = "npp::resize";
+  const Plane in{operation, "in", in_image};
+  const Plane out{operation, "out", out_image};
+  require_source(in, out);
+  if (options.interpolation == Interpolation::area &&
+      (out.size().width > in.size().width || out.size().height > in.size().height)) {
+    refuse(in, out, "area interpolation cannot enlarge");
+  }
+  if (out.empty()) return;
+  Call{stream, operation}(table, in.pixels(), in.data(), in.step(), in.size(), in.rectangle(), out.data(), out.step(),
+                          out.size(), out.rectangle(), npp_interpolation(options));
+}
+
+void warp_affine(StreamRef stream, In<> in, Out<> out, const Affine& map, const SamplingOptions& options) {
+  static constinit Table table{Part::geometry, KILN_NPP_ALL(WarpAffine)};
+  warp(stream, "npp::warp_affine", table, in, out, {map[0], map[1], map[2], map[3], map[4], map[5], 0, 0, 1}, options);
+}
+
+void warp_perspective(StreamRef stream, In<> in, Out<> out, const Perspective& map, const SamplingOptions& options) {
+  static constinit Table table{Part::geometry, KILN_NPP_ALL(WarpPerspective)};
+  warp(stream, "npp::warp_perspective", table, in, out, map, options);
+}
+
+void copy_with_border(StreamRef stream, In<> in_image, Out<> out_image, const BorderOptions& options) {
+  static constinit Table constant{Part::exchange, KILN_NPP_ALL(CopyConstBorder)};
+  static constinit Table replicate{Part::exchange, KILN_NPP_ALL(CopyReplicateBorder)};
+  static constinit Table wrap{Part::exchange, KILN_NPP_ALL(CopyWrapBorder)};
+  constexpr std::string_view operation = "npp::copy_with_border";
+  const Plane in{operation, "in", in_image};
+  const Plane out{operation, "out", out_image};
+  require_source(in, out);
+  require_inside(in, options.at, out);
+  const auto value = pixel_of(in, "the value", options.value);
+  if (out.empty()) return;
+  const auto run = [&](const auto& table) {
+    Call{stream, operation}(table, in.pixels(), in.data(), in.step(), in.size(), out.data(), out.step(), out.size(),
+                            static_cast<int>(options.at.y), static_cast<int>(options.at.x), IfTaken{value});
+  };
+  if (options.border == Border::constant) return run(constant);
+  options.border == Border::replicate ? run(replicate) : run(wrap);
+}
+
+}  // namespace kiln::npp
