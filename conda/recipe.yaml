@@ -61,11 +61,12 @@ requirements:
     - libcufft-dev
     - libcurand-dev
     - libcudnn-dev
+    - libnpp-dev
   ignore_run_exports:
     from_package: [
       zlib, fmt, spdlog, xxhash, zstd-static, cuda-version, cuda-cudart-dev, cuda-nvrtc-dev, libnvjitlink-dev,
       cuda-nvtx-dev, cuda-cupti-dev, libcublas-dev, libcusolver-dev, libcusparse-dev, libcufft-dev, libcurand-dev,
-      libcudnn-dev]
+      libcudnn-dev, libnpp-dev]
   run:
     - python
     # The math libraries and CUPTI must be of the major release whose headers were used.

@@ -10,6 +10,7 @@
 #include <kiln/dnn.hpp>
 #include <kiln/fft_callback.hpp>
 #include <kiln/kiln.hpp>
+#include <kiln/npp.hpp>
 #include <kiln/random.hpp>
 #include <kiln/solver.hpp>
 #include <kiln/sparse.hpp>
