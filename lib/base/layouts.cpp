@@ -10,6 +10,7 @@
 #include "kiln/fft_callback.hpp"
 #include "kiln/jpeg.hpp"
 #include "kiln/kiln.hpp"
+#include "kiln/npp.hpp"
 #include "kiln/parcel.hpp"
 #include "kiln/random.hpp"
 #include "kiln/solver.hpp"

@@ -11,6 +11,7 @@
 #include <kiln/fft_callback.hpp>
 #include <kiln/jpeg.hpp>
 #include <kiln/kiln.hpp>
+#include <kiln/npp.hpp>
 #include <kiln/random.hpp>
 #include <kiln/solver.hpp>
 #include <kiln/sparse.hpp>

@@ -1,4 +1,4 @@
-math_tests = {'operands': files('operands_test.cpp')}
+math_tests = {'operands': files('operands_test.cpp', 'image_test.cpp')}
 # Each folder's meson.build sets `sources`, and may name a library to compare with in `math_references`.
 math_references = {}
 foreach folder : math_built
