@@ -60,7 +60,8 @@ void draw(kiln::StreamRef stream, const kiln::Kernel& kernel, Image& image, auto
 
 std::vector<std::string> fractals(kiln::StreamRef stream, const kiln::Kernel& julia) {
   std::vector<std::string> files;
-  for (const kiln::float2 c : {kiln::float2{-.8f, .156f}, {.285f, .01f}, {-.4f, .6f}, {-.7269f, .1889f}, {-.162f, .655f}, {.355f, .355f}}) {
+  for (const kiln::float2 c :
+       {kiln::float2{-.8f, .156f}, {.285f, .01f}, {-.4f, .6f}, {-.7269f, .1889f}, {-.162f, .655f}, {.355f, .355f}}) {
     const int i = static_cast<int>(files.size());
     Image image{stream, {1200 - 75 * i, 800 + 61 * i}};
     draw(stream, julia, image, c, 2.5f + 2.2f * static_cast<float>(i));
@@ -95,7 +96,8 @@ int main(int argc, char** argv) try {
     const kiln::Extent size = pictures[i].extent();
     const std::size_t side = std::min(size.width, size.height);
     const auto middle = pictures[i].subspan({(size.width - side) / 2, (size.height - side) / 2}, {side, side});
-    const auto place = sheet.subspan({i % columns * cell + margin, i / columns * cell + margin}, {cell - 2 * margin, cell - 2 * margin});
+    const auto place = sheet.subspan({i % columns * cell + margin, i / columns * cell + margin},
+                                     {cell - 2 * margin, cell - 2 * margin});
     using enum kiln::npp::Interpolation;
     kiln::npp::resize(stream, middle, place, {.interpolation = side > place.extent().width ? area : cubic});
   }

@@ -109,8 +109,8 @@ class Release : public Outside {
                 "-Dpkgconfig.relocatable=true",
                 "-Dkiln:" + toolkit_};
     // Not with auto_features, which would leave out the tests and examples too.
-    for (const std::string name :
-         {"cublas", "cusolver", "cusparse", "cufft", "curand", "cudnn", "npp", "nvjpeg", "redis", "http", "nvtx", "cupti"}) {
+    for (const std::string name : {"cublas", "cusolver", "cusparse", "cufft", "curand", "cudnn", "npp", "nvjpeg",
+                                   "redis", "http", "nvtx", "cupti"}) {
       setup.push_back("-Dkiln:" + name + "=disabled");
     }
     must(setup);

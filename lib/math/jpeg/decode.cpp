@@ -87,7 +87,8 @@ class Decoders {
     return use(batched_, stream, [&](nvjpegJpegState_t state) {
       const int count = kiln::detail::as_int(batch.sizes.size(), batch_operation, "the number of files");
       check_nvjpeg(KILN_NVJPEG(nvjpegDecodeBatchedInitialize)(handle_, state, count, 1, format), batch_operation);
-      return KILN_NVJPEG(nvjpegDecodeBatched)(handle_, state, batch.starts.data(), batch.sizes.data(), batch.targets.data(), stream.native());
+      return KILN_NVJPEG(nvjpegDecodeBatched)(handle_, state, batch.starts.data(), batch.sizes.data(),
+                                              batch.targets.data(), stream.native());
     });
   }
 
@@ -141,7 +142,8 @@ void decode_batch(StreamRef stream, std::span<const Bytes> files, std::span<cons
   }
   const Session session{stream, batch_operation};
   auto& decoders = kiln::detail::per_thread<Decoders>(session.scope);
-  const bool batched = !batch.sizes.empty() && decoders.decode(stream, batch, output_format(images[0])) == NVJPEG_STATUS_SUCCESS;
+  const bool batched =
+      !batch.sizes.empty() && decoders.decode(stream, batch, output_format(images[0])) == NVJPEG_STATUS_SUCCESS;
   // If the batch failed, this also finds the file at fault, which nvJPEG does not name.
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (batched && suits_batch(outlines[i])) continue;

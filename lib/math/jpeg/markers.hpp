@@ -8,7 +8,7 @@ struct Outline {
   Info info{};
   bool rgb = false;  ///< Whether the channels are red, green and blue, and not brightness and two of colour.
   bool one_scan = false;
-  Bytes picture{};   ///< The file without what was found to follow its end marker.
+  Bytes picture{};  ///< The file without what was found to follow its end marker.
 };
 
 /// Walks a file's markers, because nvJPEG decodes a truncated file without complaint. Throws ArgumentError with a text
