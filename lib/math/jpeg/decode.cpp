@@ -13,6 +13,7 @@ namespace {
 using kiln::detail::check;
 using kiln::detail::driver;
 using kiln::detail::image_text;
+using kiln::detail::per_thread;
 
 /// Begins a message, with the image's place if it is in a batch.
 struct Subject {
@@ -51,11 +52,6 @@ nvjpegOutputFormat_t output_format(const ImageOut& image) {
 
 const unsigned char* native_bytes(Bytes file) { return reinterpret_cast<const unsigned char*>(file.data()); }
 
-/// Whether the GPU's JPEG engines take the file. One that they do not would fail its whole batch.
-bool suits_batch(const Outline& outline) {
-  return outline.one_scan && !outline.rgb && outline.info.subsampling < Subsampling::s411;
-}
-
 /// The arrays that a batched call takes.
 struct Batch {
   void add(Bytes file, const ImageOut& image) {
@@ -71,7 +67,8 @@ struct Batch {
 
 /// A call writes into its state's pinned memory at once, and the GPU reads that later. So a state must rest until its
 /// last call has run, and a thread has two for single files, to prepare one image while the GPU finishes another.
-class Decoders {
+template <Backend backend>
+class Decoder {
  public:
   nvjpegStatus_t decode(StreamRef stream, Bytes file, const ImageOut& image) {
     nvjpegImage_t target = native_image(image);
@@ -109,11 +106,16 @@ class Decoders {
     return status;
   }
 
-  nvjpegHandle_t handle_ = shared_handle();
+  nvjpegHandle_t handle_ = shared_handle(backend);
   std::array<Slot, 2> single_;
   std::size_t turns_ = 0;
   Slot batched_;
 };
+
+nvjpegStatus_t decode_one(const Session& session, StreamRef stream, const Outline& outline, const ImageOut& image) {
+  if (outline.plain) return per_thread<Decoder<Backend::fastest>>(session.scope).decode(stream, outline.picture, image);
+  return per_thread<Decoder<Backend::host>>(session.scope).decode(stream, outline.picture, image);
+}
 
 }  // namespace
 
@@ -133,7 +135,7 @@ void decode_batch(StreamRef stream, std::span<const Bytes> files, std::span<cons
   Batch batch;
   for (std::size_t i = 0; i < files.size(); ++i) {
     outlines[i] = checked_outline(files[i], images[i], {batch_operation, i});
-    if (suits_batch(outlines[i])) batch.add(outlines[i].picture, images[i]);
+    if (outlines[i].plain) batch.add(outlines[i].picture, images[i]);
     if (images[i].format != images[0].format) {
       throw ArgumentError{
           kiln::detail::format("{}: image {} is {} and image 0 is {}, but a batch has one type of pixel",
@@ -141,13 +143,13 @@ void decode_batch(StreamRef stream, std::span<const Bytes> files, std::span<cons
     }
   }
   const Session session{stream, batch_operation};
-  auto& decoders = kiln::detail::per_thread<Decoders>(session.scope);
+  auto& decoder = per_thread<Decoder<Backend::fastest>>(session.scope);
   const bool batched =
-      !batch.sizes.empty() && decoders.decode(stream, batch, output_format(images[0])) == NVJPEG_STATUS_SUCCESS;
+      !batch.sizes.empty() && decoder.decode(stream, batch, output_format(images[0])) == NVJPEG_STATUS_SUCCESS;
   // If the batch failed, this also finds the file at fault, which nvJPEG does not name.
   for (std::size_t i = 0; i < files.size(); ++i) {
-    if (batched && suits_batch(outlines[i])) continue;
-    check_nvjpeg(decoders.decode(stream, outlines[i].picture, images[i]), Subject{batch_operation, i}.text());
+    if (batched && outlines[i].plain) continue;
+    check_nvjpeg(decode_one(session, stream, outlines[i], images[i]), Subject{batch_operation, i}.text());
   }
 }
 
@@ -157,10 +159,9 @@ Info info(Bytes file) { return detail::outline_of(file, {"jpeg::info"}).info; }
 
 void decode(StreamRef stream, Bytes file, const ImageOut& image) {
   constexpr std::string_view operation = "jpeg::decode";
-  const Bytes picture = detail::checked_outline(file, image, {operation}).picture;
+  const detail::Outline outline = detail::checked_outline(file, image, {operation});
   const detail::Session session{stream, operation};
-  auto& decoders = kiln::detail::per_thread<detail::Decoders>(session.scope);
-  detail::check_nvjpeg(decoders.decode(stream, picture, image), operation);
+  detail::check_nvjpeg(detail::decode_one(session, stream, outline, image), operation);
 }
 
 }  // namespace kiln::jpeg

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "lib/launch/memory/workspace.hpp"
 #include "lib/math/image.hpp"
 #include "lib/math/jpeg/session.hpp"
 
@@ -76,7 +77,7 @@ class Encoder {
     configured_ = wanted;
   }
 
-  nvjpegHandle_t handle_ = shared_handle();
+  nvjpegHandle_t handle_ = shared_handle(Backend::fastest);
   nvjpegEncoderState_t state_ = nullptr;
   nvjpegEncoderParams_t settings_ = nullptr;
   std::array<int, 4> configured_{};
@@ -88,7 +89,16 @@ class Encoder {
 std::vector<std::byte> encode(StreamRef stream, const ImageIn& image, const EncodeOptions& options) {
   detail::require_encodable(image, options);
   const detail::Session session{stream, detail::encode_operation};
-  return kiln::detail::per_thread<detail::Encoder>(session.scope).encode(stream, image, options);
+  auto& encoder = kiln::detail::per_thread<detail::Encoder>(session.scope);
+  // nvJPEG may read a grey image eight bytes at a time.
+  if (image.format.channels == 1 && (reinterpret_cast<std::uintptr_t>(image.data) | image.pitch_bytes) % 8 != 0) {
+    const std::size_t pitch = (image.extent.width + 7) / 8 * 8;
+    auto scratch = kiln::detail::workspace(stream, pitch * image.extent.height);
+    const PitchedSpan aligned{reinterpret_cast<std::uint8_t*>(scratch.data()), image.extent, pitch};
+    aligned.copy_from(stream, {static_cast<const std::uint8_t*>(image.data), image.extent, image.pitch_bytes});
+    return encoder.encode(stream, aligned, options);
+  }
+  return encoder.encode(stream, image, options);
 }
 
 }  // namespace kiln::jpeg

@@ -17,7 +17,8 @@ using kiln::detail::format;
 
 namespace marker {
 constexpr unsigned baseline = 0xC0, progressive = 0xC2, huffman_tables = 0xC4, arithmetic = 0xC8;
-constexpr unsigned first_restart = 0xD0, start = 0xD8, end = 0xD9, scan = 0xDA, jfif = 0xE0, adobe = 0xEE;
+constexpr unsigned first_restart = 0xD0, start = 0xD8, end = 0xD9, scan = 0xDA, quantization_tables = 0xDB;
+constexpr unsigned jfif = 0xE0, adobe = 0xEE;
 
 constexpr bool is_frame(unsigned code) { return (code & 0xF0) == baseline && code != huffman_tables; }
 }  // namespace marker
@@ -44,6 +45,19 @@ Subsampling subsampling_of(std::string_view channels) {
                      second & 0xF, third >> 4, third & 0xF));
 }
 
+bool has_usual_factors(std::string_view channels) {
+  if (channels.size() == 3) return byte_at(channels, 1) == 0x11;
+  return byte_at(channels, 1) <= 0x22 && byte_at(channels, 4) == 0x11;
+}
+
+/// A table of 8-bit values has 64 of them after its first byte, whose upper half is 0.
+bool has_wide_table(std::string_view tables) {
+  for (std::size_t at = 0; at < tables.size(); at += 65) {
+    if (byte_at(tables, at) > 0xF) return true;
+  }
+  return false;
+}
+
 class MarkerWalk {
  public:
   explicit MarkerWalk(std::string_view file) : file_{file} {}
@@ -57,13 +71,16 @@ class MarkerWalk {
       const std::string_view body = segment();
       if (marker::is_frame(code)) read_frame(code, body);
       if (code == marker::scan) read_scan(body);
+      if (code == marker::quantization_tables && has_wide_table(body)) plain_ = false;
       if (code == marker::jfif && body.starts_with("JFIF\0"sv)) jfif_ = true;
       if (code == marker::adobe && body.starts_with("Adobe") && body.size() >= 12) transform_ = body.substr(11, 1);
     }
     if (channels_.empty() || unseen_ != 0) truncated("its end marker comes before the data of a channel");
     // Each block of 8x8 pixels takes a bit at least. This keeps a few bytes from claiming gigabytes.
     if (info_.extent.size() / 64 / 8 > at_) truncated("that is too few for its width and height");
-    return {info_, is_rgb(), scans_ == 1 && !info_.progressive, file_.substr(0, at_)};
+    // nvJPEG would take the channels for brightness and colour.
+    if (is_rgb()) unsupported("stores RGB instead of YCbCr");
+    return {info_, plain_, file_.substr(0, at_)};
   }
 
  private:
@@ -111,18 +128,19 @@ class MarkerWalk {
              .progressive = code == marker::progressive};
     if (info_.extent.size() == 0) unsupported("gives its width or height as 0");
     unseen_ = (1U << count) - 1;
+    if (code != marker::baseline || !has_usual_factors(channels_)) plain_ = false;
   }
 
   void read_scan(std::string_view body) {
     if (channels_.empty()) damaged("it has no frame header");
     if (body.size() < 6 || body.size() != 4 + 2 * byte_at(body, 0)) damaged("a scan's header has the wrong length");
-    ++scans_;
     const std::size_t count = byte_at(body, 0);
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t channel = 0; 3 * channel < channels_.size(); ++channel) {
         if (channels_[3 * channel] == body[1 + 2 * i]) unseen_ &= ~(1U << channel);
       }
     }
+    if (unseen_ != 0) plain_ = false;
     // This is the last scan, and no cut in its data could leave these two bytes at the end. So the data needs no
     // search.
     if (!info_.progressive && unseen_ == 0 && file_.substr(at_).ends_with("\xFF\xD9")) at_ = file_.size() - 2;
@@ -140,7 +158,7 @@ class MarkerWalk {
   Info info_;
   std::string_view channels_;
   unsigned unseen_ = 0;  ///< A bit for each channel that no scan has had.
-  std::size_t scans_ = 0;
+  bool plain_ = true;
   bool jfif_ = false;
   std::string_view transform_;
 };

@@ -6,8 +6,9 @@ namespace kiln::jpeg::detail {
 
 struct Outline {
   Info info{};
-  bool rgb = false;  ///< Whether the channels are red, green and blue, and not brightness and two of colour.
-  bool one_scan = false;
+  /// Whether it is baseline, in one scan, with 8-bit tables and the usual sampling factors. The GPU's JPEG engines
+  /// refuse some other files, and get some wrong without a word.
+  bool plain = true;
   Bytes picture{};  ///< The file without what was found to follow its end marker.
 };
 

@@ -43,24 +43,26 @@ void check_nvjpeg(nvjpegStatus_t status, std::string_view operation) {
   kiln::detail::check_status(status, operation, nvjpeg_status_text);
 }
 
-nvjpegHandle_t shared_handle() {
+nvjpegHandle_t shared_handle(Backend backend) {
   struct Handles {
     std::mutex mutex;
-    std::map<unsigned long long, nvjpegHandle_t> by_context;
+    std::map<std::pair<unsigned long long, Backend>, nvjpegHandle_t> by_context;
   };
   static Handles& handles = *new Handles;
   const std::lock_guard lock{handles.mutex};
-  nvjpegHandle_t& handle = handles.by_context[kiln::detail::ContextScope{}.id()];
+  nvjpegHandle_t& handle = handles.by_context[{kiln::detail::ContextScope{}.id(), backend}];
   if (handle != nullptr) return handle;
 
   // Without this flag each sample of colour is only repeated, where libjpeg interpolates.
   constexpr unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
-  const auto create = KILN_NVJPEG(nvjpegCreateEx);
   nvjpegHandle_t made = nullptr;
+  const auto create = [&](nvjpegBackend_t kind) {
+    return KILN_NVJPEG(nvjpegCreateEx)(kind, nullptr, nullptr, flags, &made);
+  };
+  nvjpegStatus_t status = create(backend == Backend::host ? NVJPEG_BACKEND_HYBRID : NVJPEG_BACKEND_HARDWARE);
   // Only some GPUs have JPEG engines.
-  if (create(NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, flags, &made) != NVJPEG_STATUS_SUCCESS) {
-    check_nvjpeg(create(NVJPEG_BACKEND_DEFAULT, nullptr, nullptr, flags, &made), "start nvJPEG");
-  }
+  if (status != NVJPEG_STATUS_SUCCESS && backend == Backend::fastest) status = create(NVJPEG_BACKEND_GPU_HYBRID);
+  check_nvjpeg(status, "start nvJPEG");
   return handle = made;
 }
 

@@ -15,8 +15,11 @@ namespace kiln::jpeg::detail {
 
 const kiln::detail::DynamicLibrary& nvjpeg();
 void check_nvjpeg(nvjpegStatus_t status, std::string_view operation);
+
+enum class Backend { fastest, host };
+
 /// The current context's handle, which all threads share. It is never destroyed, as nvJPEG may go first at exit.
-nvjpegHandle_t shared_handle();
+nvjpegHandle_t shared_handle(Backend backend);
 
 /// One call's use of nvJPEG. Throws ArgumentError if the stream is being captured.
 struct Session {

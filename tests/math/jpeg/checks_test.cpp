@@ -61,6 +61,9 @@ TEST_CASE("what is no JPEG, or is of a kind that cannot be decoded, is refused w
   CHECK(info_refusal({}) == "jpeg::info: the file is empty");
   CHECK_CONTAINS(info_refusal("\x89PNG\r\n"s), "is not a JPEG");
   CHECK_CONTAINS(info_refusal(libjpeg_file(waves({8, 8}, 4))), "is CMYK, which kiln cannot decode");
+  std::string rgb = libjpeg_file(waves({8, 8}), {.rgb = true});
+  CHECK_CONTAINS(info_refusal(rgb), "stores RGB instead of YCbCr");
+  CHECK_CONTAINS(info_refusal(rgb.erase(rgb.find("\xFF\xEE"), 16)), "stores RGB");  // By its channels' names alone.
   CHECK_CONTAINS(info_refusal(libjpeg_file(waves({8, 8}), {.arithmetic = true})), "has arithmetic coding");
   CHECK_CONTAINS(info_refusal(libjpeg_file(waves({8, 8}), {3, 1})), "has the sampling factors 3x1, 1x1 and 1x1");
   CHECK_CONTAINS(info_refusal(with_frame_bytes(1, "\xC1\0\x11\x0C"s)), "has 12-bit samples");

@@ -21,13 +21,14 @@ std::vector<NamedFile> files_of_every_kind() {
                                                     {"progressive", {.progressive = true}},
                                                     {"three scans", {.scan_per_channel = true}},
                                                     {"restarts", {.restart_interval = 3}},
-                                                    {"RGB", {.rgb = true}}};
+                                                    {"16-bit tables", {.quality = 3}}};
   std::vector<NamedFile> files;
   for (const Extent extent : odd_extents) {
     const std::string size = std::to_string(extent.width) + 'x' + std::to_string(extent.height) + ' ';
     const auto picture = [&](int channels) { return waves(extent, channels, static_cast<unsigned>(files.size())); };
     for (const auto& [name, kind] : kinds) files.push_back({size + name, libjpeg_file(picture(3), kind)});
     files.push_back({size + "grey", libjpeg_file(picture(1), {1, 1})});
+    files.push_back({size + "grey sampled 2x2", libjpeg_file(picture(1), {2, 2})});
     files.push_back({size + "grey progressive", libjpeg_file(picture(1), {.progressive = true})});
     files.push_back({size + "EXIF", with_exif(libjpeg_file(picture(3)))});
     files.push_back({size + "trailing bytes", libjpeg_file(picture(3)) + "\xFF\xD8 more"});
@@ -98,6 +99,7 @@ std::size_t check_encoded(StreamRef stream, const Picture& picture, const jpeg::
   const Difference theirs{libjpeg_picture(libjpeg_file(picture, kind), picture.channels), picture};
   const Difference ours{libjpeg_picture(file, picture.channels), picture};
   CHECK(ours.mean < 1.1 * theirs.mean + 1);
+  check_decoded(stream, jpeg::decode<Pixel>(stream, file).span(), file);
   return file.size();
 }
 
@@ -117,13 +119,13 @@ TEST_CASE_TEMPLATE("libjpeg reads what is encoded from a region", Pixel, uchar3,
   const auto size = [&](const jpeg::EncodeOptions& options) {
     return check_encoded<Pixel>(stream, waves({203, 151}, sizeof(Pixel)), options, {});
   };
-  CHECK(size({.quality = 1}) < size({.quality = 50}));
+  CHECK(size({.quality = 25}) < size({.quality = 50}));
   CHECK(size({.optimize = true}) < size({}));
   CHECK(size({}) < size({.quality = 100}));
 }
 
-TEST_CASE_TEMPLATE("the longest sides are encoded, and so is noise that grows when compressed", Pixel, uchar3,
-                   std::uint8_t) {
+TEST_CASE_TEMPLATE("the longest sides are encoded and decoded, and so is noise that grows when compressed", Pixel,
+                   uchar3, std::uint8_t) {
   NEEDS_GPU();
   const Stream stream;
   for (const Extent extent : {Extent{256, 256}, {65500, 1}, {1, 65500}}) {

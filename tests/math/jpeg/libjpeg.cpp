@@ -15,7 +15,10 @@ namespace {
 struct ThrowingErrors : jpeg_error_mgr {
   ThrowingErrors() : jpeg_error_mgr{} {
     jpeg_std_error(this);
-    error_exit = output_message = [](j_common_ptr codec) {
+    emit_message = [](j_common_ptr codec, int level) {
+      if (level < 0) codec->err->error_exit(codec);
+    };
+    error_exit = [](j_common_ptr codec) {
       std::array<char, JMSG_LENGTH_MAX> text{};
       codec->err->format_message(codec, text.data());
       jpeg_destroy(codec);
@@ -60,7 +63,7 @@ std::string libjpeg_file(const Picture& picture, const FileKind& kind) {
   codec.input_components = picture.channels;
   codec.in_color_space = space_of(picture.channels);
   jpeg_set_defaults(&codec);
-  jpeg_set_quality(&codec, kind.quality, TRUE);
+  jpeg_set_quality(&codec, kind.quality, FALSE);
   codec.comp_info[0].h_samp_factor = kind.across;
   codec.comp_info[0].v_samp_factor = kind.down;
   if (kind.rgb) jpeg_set_colorspace(&codec, JCS_RGB);

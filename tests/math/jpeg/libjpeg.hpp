@@ -25,7 +25,7 @@ struct FileKind {
   unsigned restart_interval = 0;
   bool rgb = false;
   bool arithmetic = false;
-  int quality = 90;
+  int quality = 90;  ///< Below 24, the tables need 16 bits.
 };
 
 std::string libjpeg_file(const Picture& picture, const FileKind& kind = {});
