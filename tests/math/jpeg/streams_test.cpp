@@ -17,7 +17,7 @@ class QueuedDecodes {
   QueuedDecodes(StreamRef stream, Extent extent, std::size_t calls, std::size_t batch, unsigned seed = 0)
       : batch_{batch} {
     for (unsigned i = 0; i < calls; ++i) {
-      files_.push_back(libjpeg_file(waves(extent, 3, seed + i), {.progressive = i == 2}));
+      files_.push_back(libjpeg_file(waves(extent, 3, seed + i), {.progressive = i >= 2}));
       images_.emplace_back(stream, extent);
     }
     stream.synchronize();
@@ -69,7 +69,7 @@ TEST_CASE("streams: a thread and its stream may end while their decodes are queu
   const Stream stream;
   std::vector<QueuedDecodes> rounds;
   for (unsigned seed = 0; seed < 4; ++seed) {
-    QueuedDecodes& decodes = rounds.emplace_back(stream, Extent{64, 48}, 2, seed % 2 * 4, 2 * seed);
+    QueuedDecodes& decodes = rounds.emplace_back(stream, Extent{64, 48}, 4, seed % 2 * 4, 4 * seed);
     std::jthread{[&] {
       const Stream own;
       CHECK_NOTHROW(decodes.queue({own}));
