@@ -74,10 +74,10 @@ void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext
   const PitchedSpan shrunk{reinterpret_cast<uchar3*>(out_bytes), {smaller, smaller}, to.pitch_bytes()};
   const auto resize = [&] { npp::resize(stream, rgb, shrunk); };
   resize();
-  const auto direct_resize = DIRECT_CALL(npp_part("ig"), nppiResize_8u_C3R_Ctx);
+  const auto direct_resize = DIRECT_CALL(npp_part("ig"), nppiResizeSqrPixel_8u_C3R_Ctx);
   compare("linear resize of an RGB image", {}, resize, [&] {
-    direct_resize(in_bytes, step, size, NppiRect{0, 0, side, side}, out_bytes, step, NppiSize{smaller, smaller},
-                  NppiRect{0, 0, smaller, smaller}, NPPI_INTER_LINEAR, context);
+    direct_resize(in_bytes, size, step, NppiRect{0, 0, side, side}, out_bytes, step, NppiRect{0, 0, smaller, smaller},
+                  0.75, 0.75, 0.0, 0.0, NPPI_INTER_LINEAR, context);
   });
 
   DeviceBuffer<double> mean{stream, 1};

@@ -108,7 +108,7 @@ struct WindowOptions {
 
 /// Computes the mean of each window.
 KILN_API void box_filter(StreamRef stream, In<> in, Out<> out, const WindowOptions& options = {});
-/// Computes the median of each window, for each channel by itself.
+/// Computes the median of each window, for each channel by itself. The window has at most 63 pixels on a side.
 KILN_API void median_filter(StreamRef stream, In<> in, Out<> out, const WindowOptions& options = {});
 /// Convolves with `weights`, which has the window's size, row by row. As in any convolution the weights are
 /// reversed, so the last one meets the window's top left pixel.
@@ -140,14 +140,14 @@ KILN_API void prewitt(StreamRef stream, In<Pixels::not_16_bit> in, Out<Pixels::n
                       const DerivativeOptions& options = {});
 /// @}
 
-/// The options of `canny`. The thresholds are lengths of Sobel's gradient, from 0 to 32767.
+/// The options of `canny`. The thresholds are lengths of Sobel's gradient, which are rounded down.
 struct CannyOptions {
-  int low = 50;                    ///< A weaker pixel is never an edge.
-  int high = 150;                  ///< A stronger pixel is an edge if it is a maximum along its gradient.
-  std::optional<Offset> region{};  ///< As in WindowOptions.
+  int low = 50;    ///< A ridge's pixels must all be above this.
+  int high = 150;  ///< A ridge is an edge if one of its pixels is above this.
 };
 
-/// Sets `edges` to 255 on the edges that NPP's form of Canny's method finds, and to 0 elsewhere.
+/// Sets `edges` to 255 on the edges that Canny's method finds, and to 0 elsewhere. It does not blur first. `edges` may
+/// be `in`.
 KILN_API void canny(StreamRef stream, In<Pixels::gray8> in, Out<Pixels::gray8> edges, const CannyOptions& options = {});
 
 /// The options of `erode`, `dilate`, `opening` and `closing`.
@@ -186,7 +186,7 @@ using Affine = std::array<double, 6>;
 using Perspective = std::array<double, 9>;
 
 /// Moves the pixels of `in` to their places in `out`, which may have any size. The centre of a pixel has whole
-/// coordinates. Pixels of `out` that nothing is mapped to keep their values. @{
+/// coordinates. Pixels of `out` that nothing is mapped to keep their values. `in` must be at least 2x2. @{
 KILN_API void warp_affine(StreamRef stream, In<> in, Out<> out, const Affine& map, const SamplingOptions& options = {});
 KILN_API void warp_perspective(StreamRef stream, In<> in, Out<> out, const Perspective& map,
                                const SamplingOptions& options = {});
@@ -226,9 +226,9 @@ KILN_API void look_up(StreamRef stream, In<Pixels::integer> in, DeviceSpan<const
 KILN_API void look_up(StreamRef stream, In<Pixels::integer> in, DeviceSpan<const std::uint16_t> table,
                       Out<Pixels::integer> out);
 /// @}
-/// Maps each channel through the straight lines that join the points (`levels[i]`, `values[i]`), and copies values
-/// outside the levels. There are 2 to 256 rising levels. Both vectors are `float` for an image of `float`, and
-/// otherwise `std::int32_t`. `out` may be `in`.
+/// Maps each channel through the straight lines that join the points (`levels[i]`, `values[i]`). Values below the first
+/// level, and from the last one on, are copied. There are 2 to 256 rising levels. Both vectors are `float` for an image
+/// of `float`, and otherwise `std::int32_t`. `out` may be `in`.
 KILN_API void look_up_linear(StreamRef stream, In<> in, const VectorIn& levels, const VectorIn& values, Out<> out);
 
 /// The smallest and the largest value of each channel.
@@ -266,13 +266,13 @@ struct SegmentOptions {
   Connectivity connectivity = Connectivity::eight;  ///< Which pixels are neighbours.
 };
 
-/// Gives each connected area of equal pixels a label of its own, also where their value is 0.
+/// Labels each connected area of equal pixels, also of those that are 0, with `y * width + x` of its first pixel.
 KILN_API void label(StreamRef stream, In<Pixels::integer_gray> in, PitchedSpan<std::uint32_t> labels,
                     const SegmentOptions& options = {});
-/// Renumbers the result of `label` or `watershed` without gaps. Waits, and returns the number of labels.
+/// Renumbers the result of `label` or `watershed` from 0, without gaps. Waits, and returns the number of labels.
 KILN_API std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> labels);
 /// Divides `in` into basins, whose pixels all drain to one local minimum. `out` gets each basin's lowest value, and may
-/// be `in`. `labels` gets a label for each basin, unless it is empty.
+/// be `in`. `labels` gets a label for each basin, unless it is empty. Cannot be captured.
 KILN_API void watershed(StreamRef stream, In<Pixels::integer_gray> in, Out<Pixels::integer_gray> out,
                         PitchedSpan<std::uint32_t> labels = {}, const SegmentOptions& options = {});
 

@@ -1,6 +1,7 @@
 # These lie in no folder of kernels_cu/, so that they stay out of the compile layer and its digest.
 device_code = configuration_data()
-foreach name, file : {'KILN_STRIDED_COPY': 'strided_copy.ptx', 'KILN_FFT_CALLBACK': 'fft_callback.cu.in'}
+foreach name, file : {'KILN_STRIDED_COPY': 'strided_copy.ptx', 'KILN_FFT_CALLBACK': 'fft_callback.cu.in',
+  'KILN_CONNECTED_AREAS': 'connected_areas.ptx'}
   device_code.set_quoted(name, fs.read('../../kernels_cu' / file).replace('\n', '\\n'))
 endforeach
 configure_file(output: 'device_code.hpp', configuration: device_code)

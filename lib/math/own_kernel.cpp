@@ -13,15 +13,8 @@ namespace {
 
 struct CopyFunction {
   CopyFunction() {
-    static const CUkernel kernel = [] {
-      CUlibrary library = nullptr;
-      CUkernel found = nullptr;
-      check(driver().library_load(&library, KILN_STRIDED_COPY, nullptr, nullptr, 0, nullptr, nullptr, 0),
-            "load kiln's copy kernel");
-      check(driver().library_kernel(&found, library, "kiln_strided_copy"), "find kiln's copy kernel");
-      return found;
-    }();
-    check(driver().kernel_function(&function, kernel), "load kiln's copy kernel");
+    static const CUlibrary library = load_own_code(KILN_STRIDED_COPY);
+    function = own_function(library, "kiln_strided_copy");
   }
 
   CUfunction function = nullptr;
@@ -61,6 +54,20 @@ static_assert(sizeof CopyWalk::axes == 240 && DataType{0} == DataType::float32 &
               "strided_copy.ptx has these numbers");
 
 }  // namespace
+
+CUlibrary load_own_code(const char* ptx) {
+  CUlibrary library = nullptr;
+  check(driver().library_load(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0), "load kiln's own kernels");
+  return library;
+}
+
+CUfunction own_function(CUlibrary library, const char* name) {
+  CUkernel kernel = nullptr;
+  CUfunction function = nullptr;
+  check(driver().library_kernel(&kernel, library, name), "find {}", name);
+  check(driver().kernel_function(&function, kernel), "load {}", name);
+  return function;
+}
 
 void copy_strided(const ContextScope& scope, StreamRef stream, StridedCopy copy) {
   if (std::ranges::count(copy.axes, 0U, &CopyAxis::count) > 0) return;

@@ -5,9 +5,14 @@
 #include "kiln/matrix.hpp"
 #include "lib/launch/driver/context.hpp"
 
-// The one kernel that the math layer has of its own, kernels_cu/strided_copy.ptx. It gives a vendor library an operand
-// in a layout or type that the library takes, and brings a result back.
+// The math layer's own kernels. That of kernels_cu/strided_copy.ptx gives a vendor library an operand in a layout or
+// type that the library takes, and brings a result back.
 namespace kiln::detail {
+
+/// Loads a text of device_code.hpp for good, and finds one of its kernels for the current context. @{
+CUlibrary load_own_code(const char* ptx);
+CUfunction own_function(CUlibrary library, const char* name);
+/// @}
 
 /// Strides count elements. A `from_stride` of 0 repeats the source.
 struct CopyAxis {

@@ -17,13 +17,16 @@ namespace {
 using namespace detail;
 
 constexpr std::size_t widest_window = 255;
+/// NPP's scratch memory for a median grows with the window, to 1 GiB at this size.
+constexpr std::size_t widest_median = 63;
 
 NppiPoint npp_point(Offset at) { return {static_cast<int>(at.x), static_cast<int>(at.y)}; }
 
 /// The checked operands of a filter.
 struct Windows {
   template <Pixels set>
-  Windows(std::string_view operation, const In<set>& in_image, const Out<set>& out_image, const WindowOptions& options)
+  Windows(std::string_view operation, const In<set>& in_image, const Out<set>& out_image, const WindowOptions& options,
+          std::size_t widest = widest_window)
       : in{operation, "in", in_image},
         out{operation, "out", out_image},
         origin{options.region.value_or(Offset{})},
@@ -32,9 +35,9 @@ struct Windows {
     require_same_pixels(in, out);
     options.region ? require_inside(out, origin, in) : require_same_size(in, out);
     if (extent.depth != 1 || std::min(extent.width, extent.height) == 0 ||
-        std::max(extent.width, extent.height) > widest_window) {
+        std::max(extent.width, extent.height) > widest) {
       throw ArgumentError{format("{}: the window is {}, but it must have two sides of 1 to {} pixels", operation,
-                                 size_text(extent), widest_window)};
+                                 size_text(extent), widest)};
     }
     if (centre.x >= extent.width || centre.y >= extent.height || centre.z != 0) {
       throw ArgumentError{
@@ -134,7 +137,7 @@ void median_filter(StreamRef stream, In<> in, Out<> out, const WindowOptions& op
   static constinit Table sizes{Part::filtering, KILN_NPP_ALL(FilterMedianBorderGetBufferSize)};
   static constinit Table table{Part::filtering, KILN_NPP_ALL(FilterMedianBorder)};
   constexpr std::string_view operation = "npp::median_filter";
-  const Windows windows{operation, in, out, options};
+  const Windows windows{operation, in, out, options, widest_median};
   require_apart(windows.in, windows.out);
   if (windows.out.empty()) return;
   const Call call{stream, operation};
@@ -152,7 +155,9 @@ void convolve(StreamRef stream, In<> in, DeviceSpan<const float> weights, Out<> 
   require_apart(windows.in, windows.out);
   windows.require_one_each("weights", weights.size());
   if (windows.out.empty()) return;
-  windows.run(Call{stream, operation}, table, weights.data(), windows.size(), windows.anchor(), NPP_BORDER_REPLICATE);
+  // Here NPP's anchor is a place among the weights, which are reversed.
+  const NppiPoint anchor{windows.size().width - 1 - windows.anchor().x, windows.size().height - 1 - windows.anchor().y};
+  windows.run(Call{stream, operation}, table, weights.data(), windows.size(), anchor, NPP_BORDER_REPLICATE);
 }
 
 void gaussian_filter(StreamRef stream, In<> in, Out<> out, const GaussianOptions& options) {
@@ -169,8 +174,12 @@ void gaussian_filter(StreamRef stream, In<> in, Out<> out, const GaussianOptions
   require_apart(windows.in, windows.out);
   if (windows.out.empty()) return;
   const Call call{stream, operation};
-  const Constants weights = Constants::gaussian(call, options.sigma, size);
-  windows.run(call, table, windows.size().width, weights.data(), NPP_BORDER_REPLICATE);
+  // NPP refuses 1 tap, and its kernel for 5 taps on aligned uint8_t rows gives wrong pixels. Zeros at the ends avoid
+  // both.
+  const bool pads = size == 1 || (size == 5 && in.format == PixelFormat{type_8u, 1});
+  const Gaussian gaussian{options.sigma, size, pads ? size + 2 : size, in.format.type != type_32f};
+  const Constants weights = Constants::weights(call, gaussian);
+  windows.run(call, table, static_cast<int>(gaussian.taps), weights.data(), NPP_BORDER_REPLICATE);
 }
 
 // NPP names these after the edges that they find, which lie across the derivative.
@@ -184,24 +193,6 @@ void prewitt(StreamRef stream, In<Pixels::not_16_bit> in, Out<Pixels::not_16_bit
              const DerivativeOptions& options) {
   static constinit std::array tables{KILN_NPP_DERIVATIVE(PrewittVert), KILN_NPP_DERIVATIVE(PrewittHoriz)};
   differentiate(stream, "npp::prewitt", tables, in, out, axis, options);
-}
-
-void canny(StreamRef stream, In<Pixels::gray8> in, Out<Pixels::gray8> edges, const CannyOptions& options) {
-  static constinit Table table{Part::filtering, KILN_NPP_ONE(FilterCannyBorder, 8u, 1, R)};
-  constexpr std::string_view operation = "npp::canny";
-  const Windows windows{operation, in, edges, {.region = options.region}};
-  require_apart(windows.in, windows.out);
-  if (options.low < 0 || options.low > options.high || options.high > INT16_MAX) {
-    throw ArgumentError{format("{}: the thresholds are {} and {}, but they must rise, and be from 0 to {}", operation,
-                               options.low, options.high, INT16_MAX)};
-  }
-  if (windows.out.empty()) return;
-  const Call call{stream, operation};
-  int bytes = 0;
-  call.check(KILN_NPP_FUNCTION(Part::filtering, nppiFilterCannyBorderGetBufferSize)(windows.out.size(), &bytes));
-  const auto scratch = call.scratch(static_cast<std::size_t>(bytes));
-  windows.run(call, table, NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, static_cast<Npp16s>(options.low),
-              static_cast<Npp16s>(options.high), nppiNormL2, NPP_BORDER_REPLICATE, Address{scratch.data()});
 }
 
 void erode(StreamRef stream, In<> in, Out<> out, const MorphologyOptions& options) {

@@ -36,6 +36,7 @@ void warp(StreamRef stream, std::string_view operation, const Functions& table, 
     throw ArgumentError{format("{}: the map must be finite, and have an inverse", operation)};
   }
   if (out.empty()) return;
+  if (std::min(in.size().width, in.size().height) < 2) refuse(in, "it must be at least 2x2");
   const double rows[3][3]{{a, b, c}, {d, e, f}, {g, h, i}};
   Call{stream, operation}(table, in.pixels(), in.data(), in.size(), in.step(), in.rectangle(), out.data(), out.step(),
                           out.rectangle(), &rows[0], npp_interpolation(options));
@@ -43,8 +44,9 @@ void warp(StreamRef stream, std::string_view operation, const Functions& table, 
 
 }  // namespace
 
+// nppiResize would shift the picture by up to half a pixel of the output, so this takes the form that lines up centres.
 void resize(StreamRef stream, In<> in_image, Out<> out_image, const SamplingOptions& options) {
-  static constinit Table table{Part::geometry, KILN_NPP_ALL(Resize)};
+  static constinit Table table{Part::geometry, KILN_NPP_ALL(ResizeSqrPixel)};
   constexpr std::string_view operation = "npp::resize";
   const Plane in{operation, "in", in_image};
   const Plane out{operation, "out", out_image};
@@ -54,8 +56,20 @@ void resize(StreamRef stream, In<> in_image, Out<> out_image, const SamplingOpti
     refuse(in, out, "area interpolation cannot enlarge");
   }
   if (out.empty()) return;
-  Call{stream, operation}(table, in.pixels(), in.data(), in.step(), in.size(), in.rectangle(), out.data(), out.step(),
-                          out.size(), out.rectangle(), npp_interpolation(options));
+  if (std::min(in.size().width, in.size().height) == 1) {
+    // NPP needs two rows and two columns. A second that repeats the first changes no result.
+    const ScratchImage doubled{stream, {std::max(in.size().width, 2), std::max(in.size().height, 2)}, in.pixels()};
+    copy_with_border(stream, in_image, doubled.view, {.border = Border::replicate});
+    return resize(stream, doubled.view, out_image, options);
+  }
+  const auto factor = [&](int to, int from) {
+    // For areas, NPP wants both sides to shrink.
+    return to == from && options.interpolation == Interpolation::area ? std::nextafter(1.F, 0.F)
+                                                                      : static_cast<double>(to) / from;
+  };
+  Call{stream, operation}(table, in.pixels(), in.data(), in.size(), in.step(), in.rectangle(), out.data(), out.step(),
+                          out.rectangle(), factor(out.size().width, in.size().width),
+                          factor(out.size().height, in.size().height), 0.0, 0.0, npp_interpolation(options));
 }
 
 void warp_affine(StreamRef stream, In<> in, Out<> out, const Affine& map, const SamplingOptions& options) {

@@ -1,9 +1,13 @@
-// The operations that divide an image into labelled areas.
+// The operations that find connected areas.
 #include <optional>
 
 #include "kiln/error.hpp"
+#include "kiln/launch_config.hpp"
+#include "lib/launch/driver/per_thread.hpp"
+#include "lib/math/device_code.hpp"
 #include "lib/math/npp/call.hpp"
 #include "lib/math/npp/operands.hpp"
+#include "lib/math/own_kernel.hpp"
 
 namespace kiln::npp {
 namespace {
@@ -28,7 +32,87 @@ NppiNorm npp_connectivity(const SegmentOptions& options) {
   return options.connectivity == Connectivity::four ? nppiNormL1 : nppiNormInf;
 }
 
+/// The kernels of connected_areas.ptx, which says what each takes.
+struct AreaKernels {
+  static CUfunction find(const char* name) {
+    static const CUlibrary library = kiln::detail::load_own_code(KILN_CONNECTED_AREAS);
+    return kiln::detail::own_function(library, name);
+  }
+
+  CUfunction join_areas = find("kiln_join_areas");
+  CUfunction settle_labels = find("kiln_settle_labels");
+  CUfunction find_ridges = find("kiln_find_ridges");
+  CUfunction mark_roots = find("kiln_mark_roots");
+  CUfunction spread_marks = find("kiln_spread_marks");
+};
+
+/// Dense labels, as those kernels see them.
+struct Forest {
+  template <class... Arguments>
+  void launch(CUfunction AreaKernels::* kernel, Arguments... arguments) {
+    int count = size.width * size.height;
+    void* pointers[] = {&labels, &size.width, &count, &arguments...};
+    const LaunchConfig config = over(static_cast<std::size_t>(count));
+    kiln::detail::check(
+        kiln::detail::driver().launch(kiln::detail::per_thread<AreaKernels>(call.scope()).*kernel, config.grid.x, 1, 1,
+                                      config.block.x, 1, 1, 0, call.stream().native(), pointers, nullptr),
+        "connect an image's areas");
+  }
+
+  /// Pixels below `least` stay alone.
+  void join(const Plane& image, Connectivity connectivity, int least) {
+    launch(&AreaKernels::join_areas, image.image.data, image.step(), static_cast<int>(image.pixels().size()),
+           connectivity == Connectivity::eight ? 1 : 2, least);
+  }
+
+  const Call& call;
+  void* labels;
+  NppiSize size;
+};
+
+void refuse_capture(StreamRef stream, std::string_view operation) {
+  if (stream.is_capturing()) {
+    throw ArgumentError{format("{} cannot be captured in a graph, as it waits for the GPU", operation)};
+  }
+}
+
 }  // namespace
+
+// NPP's own function for this keeps weak pixels that touch no edge, drops some that do, and reads past its memory.
+void canny(StreamRef stream, In<Pixels::gray8> in_image, Out<Pixels::gray8> edge_image, const CannyOptions& options) {
+  static constinit Table gradient{Part::filtering, KILN_NPP_ROW(nppiGradientVectorSobelBorder_8u16s_C1R_Ctx, 8u, 1)};
+  constexpr std::string_view operation = "npp::canny";
+  const Plane in{operation, "in", in_image};
+  const Plane edges{operation, "edges", edge_image};
+  require_pointwise(in, edges);
+  if (options.low < 0 || options.low > options.high) {
+    throw ArgumentError{
+        format("{}: the thresholds are {} and {}, but they must rise from 0", operation, options.low, options.high)};
+  }
+  const std::size_t count = in_image.extent.size();
+  if (count > INT_MAX / 2) refuse(in, "it must have fewer than 2^30 pixels");
+  if (count == 0) return;
+
+  const Call call{stream, operation};
+  // For each pixel, a label, three 16-bit numbers and two marks.
+  const std::size_t padded = (count + 255) / 256 * 256;
+  const auto scratch = call.scratch(12 * padded);
+  const auto part = [&](std::size_t start) { return static_cast<std::uint8_t*>(scratch.data()) + start * padded; };
+  const Address<void> dx{part(4)};
+  const Address<void> dy{part(6)};
+  const Address<void> lengths{part(8)};
+  const Plane ridges{operation, "ridges", ImageIn{PitchedSpan{part(10), in_image.extent, in.row_bytes()}}};
+  std::uint8_t* const strong = part(11);
+
+  const int step = 2 * in.size().width;
+  call(gradient, in.pixels(), in.data(), in.step(), in.size(), NppiPoint{}, dx, step, dy, step, lengths, step, nullptr,
+       0, in.size(), NPP_MASK_SIZE_3_X_3, nppiNormL2, NPP_BORDER_REPLICATE);
+  Forest forest{call, part(0), in.size()};
+  forest.launch(&AreaKernels::find_ridges, dx, dy, lengths, options.low, options.high, ridges.data(), strong);
+  forest.join(ridges, Connectivity::eight, 1);
+  forest.launch(&AreaKernels::mark_roots, strong);
+  forest.launch(&AreaKernels::spread_marks, strong, edges.data(), edges.step());
+}
 
 void label(StreamRef stream, In<Pixels::integer_gray> in_image, PitchedSpan<std::uint32_t> label_image,
            const SegmentOptions& options) {
@@ -47,6 +131,10 @@ void label(StreamRef stream, In<Pixels::integer_gray> in_image, PitchedSpan<std:
   const DenseImage dense{stream, labels};
   call(table, in.pixels(), in.data(), in.step(), dense.plane.data(), dense.plane.step(), in.size(),
        npp_connectivity(options), Address{scratch.data()});
+  // NPP leaves some areas in several pieces.
+  Forest forest{call, dense.plane.data(), in.size()};
+  forest.join(in, options.connectivity, 0);
+  forest.launch(&AreaKernels::settle_labels);
   copy_pixels(stream, dense.plane, labels);
 }
 
@@ -54,9 +142,7 @@ std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> label_i
   constexpr std::string_view operation = "npp::compress_labels";
   const Plane labels{operation, label_image};
   if (labels.empty()) return 0;
-  if (stream.is_capturing()) {
-    throw ArgumentError{format("{} cannot be captured in a graph, as it returns its result to the host", operation)};
-  }
+  refuse_capture(stream, operation);
   const Call call{stream, operation};
   const int pixels = labels.size().width * labels.size().height;
   int bytes = 0;
@@ -85,6 +171,7 @@ void watershed(StreamRef stream, In<Pixels::integer_gray> in_image, Out<Pixels::
   require_apart(in, labels);
   require_apart(out, labels);
   if (in.empty()) return;
+  refuse_capture(stream, operation);
   const Call call{stream, operation};
   std::size_t bytes = 0;
   call.check((in.pixels().type == type_8u

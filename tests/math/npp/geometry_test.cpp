@@ -18,7 +18,8 @@ double sampled(const Picture& picture, double x, double y, int channel, Interpol
   const auto weight = [&](double distance) {
     const double d = std::abs(distance);
     if (interpolation == Interpolation::linear) return d < 1 ? 1 - d : 0;
-    return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((-0.5 * d + 2.5) * d - 4) * d + 2;
+    // Lagrange's cubic through four pixels.
+    return d < 1 ? (d * d - 1) * (d - 2) / 2 : (1 - d) * (d - 2) * (d - 3) / 6;
   };
   const int left = int(std::floor(x)) - 1, top = int(std::floor(y)) - 1;
   double total = 0;
@@ -65,6 +66,22 @@ TEST_CASE("resizing lines up the outer edges of both images") {
       }
     }
   });
+}
+
+TEST_CASE("resizing writes every pixel, however the factor is rounded") {
+  NEEDS_GPU();
+  const Stream stream;
+  const auto seven = [](int, int, int) { return 7; };
+  for (const int from : {3, 49, 107}) {
+    const Scene scene{stream, gray8, {from, from}, Placement::region, false};
+    const DeviceImage in = scene.upload({gray8, scene.extent, seven});
+    for (int to = 1; to < 60; ++to) {
+      INFO(from, " to ", to);
+      const DeviceImage out = scene.output(gray8, {to, 61 - to});
+      npp::resize(stream, in.view, out.view, {from > 60 ? Interpolation::area : Interpolation::linear});
+      out.expect(seven);
+    }
+  }
 }
 
 /// Solves for the place in the input that `map` takes to (x, y).

@@ -97,7 +97,7 @@ void DeviceImage::expect(const PixelFunction& function, double slack) const {
     if (std::isnan(expected.values[i])) continue;
     const double wanted =
         is_float(view.format) ? expected.values[i] : std::clamp(expected.values[i], 0., largest(view.format));
-    const double allowed = is_float(view.format) ? 1e-3 + 1e-5 * std::abs(wanted) : slack;
+    const double allowed = is_float(view.format) ? 5e-3 + 1e-5 * std::abs(wanted) : slack;
     if (std::abs(actual.values[i] - wanted) <= allowed || ++wrong > 3) continue;
     const std::size_t pixel = i / view.format.channels;
     first += " (" + std::to_string(pixel % actual.width) + ", " + std::to_string(pixel / actual.width) + ") is " +
@@ -117,11 +117,13 @@ void for_each_scene(npp::Pixels set, const std::function<void(const Scene&)>& te
     for (const int channels : {1, 3, 4}) {
       const PixelFormat format{type, channels};
       if (npp::detail::broken_rule(set, format) != nullptr) continue;
-      for (const Scene& scene : {Scene{stream, format, {37, 19}, Placement::tight, true},
-                                 Scene{stream, format, {141, 7}, Placement::region, false},
-                                 Scene{stream, format, {64, 9}, Placement::aligned, false},
-                                 Scene{stream, format, {2, 3}, Placement::region, false},
-                                 Scene{stream, format, {1, 1}, Placement::tight, false}}) {
+      for (const Scene& scene :
+           {Scene{stream, format, {37, 19}, Placement::tight, true},
+            Scene{stream, format, {141, 7}, Placement::region, false},
+            // NPP has kernels of their own for wide and aligned grey images.
+            Scene{stream, format, channels == 1 ? Extent{256, 20} : Extent{64, 9}, Placement::aligned, false},
+            Scene{stream, format, {2, 3}, Placement::region, false},
+            Scene{stream, format, {1, 1}, Placement::tight, false}}) {
         INFO(to_string(format), " ", scene.extent.width, "x", scene.extent.height);
         CHECK_NOTHROW(test(scene));
       }

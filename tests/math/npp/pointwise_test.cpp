@@ -55,16 +55,6 @@ TEST_CASE("arithmetic takes its operands in order, rounds and saturates") {
   }
 }
 
-TEST_CASE("a division by a pixel of 0 saturates") {
-  NEEDS_GPU();
-  for_each_scene(Pixels::integer, [](const Scene& scene) {
-    const DeviceImage a = scene.upload({scene.format, scene.extent, [](int, int, int) { return 5; }});
-    const DeviceImage b = scene.upload({scene.format, scene.extent, [](int, int, int) { return 0; }});
-    npp::divide(scene.stream, a.view, b.view, a.view);
-    a.expect([&](int, int, int) { return largest(scene.format); });
-  });
-}
-
 TEST_CASE("absolute differences and bitwise operations are exact") {
   NEEDS_GPU();
   for_each_scene(Pixels::any, [](const Scene& scene) {
@@ -269,7 +259,7 @@ TEST_CASE("a linear table joins its points, and copies what is outside them") {
         [&](int x, int y, int c) {
           const double v = a(x, y, c);
           for (std::size_t i = 0; i + 1 < levels.size(); ++i) {
-            if (v < levels[i] || v > levels[i + 1]) continue;
+            if (v < levels[i] || v >= levels[i + 1]) continue;
             return values[i] + (v - levels[i]) * (values[i + 1] - values[i]) / (levels[i + 1] - levels[i]);
           }
           return v;

@@ -112,7 +112,7 @@ TEST_CASE("a value must fit the pixels") {
 TEST_CASE("windows, regions and maps are checked") {
   const auto in = image_at<uint8_t>(1), out = image_at<uint8_t>(2), small = image_at<uint8_t>(3, {3, 3});
   REFUSED(box_filter(unused, in, out, {.size = {0, 3}}), "the window is 0x3");
-  REFUSED(median_filter(unused, in, out, {.size = {3, -3}}), "two sides of 1 to 255 pixels");
+  REFUSED(median_filter(unused, in, out, {.size = {3, -3}}), "two sides of 1 to 63 pixels");
   REFUSED(box_filter(unused, in, out, {.anchor = Offset{3, 0}}), "the anchor (3, 0) is outside the 3x3 window");
   REFUSED(box_filter(unused, in, small, {.region = Offset{4, 0}}), "out must fit into in at (4, 0)");
   REFUSED(box_filter(unused, in, small, {.region = Offset{-1, 0}}), "out must fit into in");
@@ -124,6 +124,7 @@ TEST_CASE("windows, regions and maps are checked") {
   REFUSED(resize(unused, small, in, {npp::Interpolation::area}), "area interpolation cannot enlarge");
   REFUSED(warp_affine(unused, in, out, {1, 0, 0, 0, 1, 0}, {npp::Interpolation::area}), "only for npp::resize");
   REFUSED(warp_affine(unused, in, out, {1, 0, NAN, 0, 1, 0}), "the map must be finite");
+  REFUSED(warp_affine(unused, in.subspan({}, {6, 1}), out, {1, 0, 0, 0, 1, 0}), "it must be at least 2x2");
   REFUSED(copy_with_border(unused, small, out, {.at = {0, 2}}), "in must fit into out at (0, 2)");
 }
 

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numbers>
 #include <set>
 
 #include "pictures.hpp"
@@ -39,12 +41,12 @@ Labels numbered_in_order(Labels labels) {
   return labels;
 }
 
+/// Each area is labelled with its first pixel.
 Labels flooded(const Picture& picture, Connectivity connectivity) {
   Labels labels(picture.values.size(), UINT32_MAX);
-  std::uint32_t next = 0;
   for (int seed = 0; seed < int(labels.size()); ++seed) {
     if (labels[seed] != UINT32_MAX) continue;
-    labels[seed] = next++;
+    labels[seed] = seed;
     for (std::vector open{seed}; !open.empty();) {
       const int pixel = open.back();
       open.pop_back();
@@ -66,13 +68,11 @@ void check_labelling(const Scene& scene) {
     CAPTURE(connectivity);
     const Labels expected = flooded(picture, connectivity);
     scene.run([&] { npp::label(scene.stream, in.view, as_labels(labels), {connectivity}); });
-    CHECK(numbered_in_order(read_labels(scene, labels)) == expected);
+    CHECK(read_labels(scene, labels) == expected);
 
-    const std::size_t count = npp::compress_labels(scene.stream, as_labels(labels));
-    const Labels compressed = read_labels(scene, labels);
-    CHECK(numbered_in_order(compressed) == expected);
-    CHECK(count == std::ranges::max(expected) + 1);
-    CHECK(std::ranges::max(compressed) == count - 1);
+    const Labels compressed = numbered_in_order(expected);
+    CHECK(npp::compress_labels(scene.stream, as_labels(labels)) == std::ranges::max(compressed) + 1);
+    CHECK(read_labels(scene, labels) == compressed);
   }
   in.expect(picture);
 }
@@ -82,6 +82,57 @@ TEST_CASE("labels are the areas that a flood fill finds") {
   for_each_scene(Pixels::integer_gray, check_labelling);
   const Stream stream;
   check_labelling({stream, gray8, {301, 203}, Placement::aligned, false});
+}
+
+Picture canny_edges(const Picture& in, const npp::CannyOptions& options) {
+  const auto sobel = [&](int x, int y, int i, int j) {
+    double total = 0;
+    for (const int k : {-1, 0, 0, 1}) total += in(x + i + k * j, y + j + k * i) - in(x - i + k * j, y - j + k * i);
+    return total;
+  };
+  const auto length = [&](int x, int y) {
+    const bool inside = x >= 0 && y >= 0 && x < in.width && y < in.height;
+    return inside ? std::floor(std::sqrt(std::pow(sobel(x, y, 1, 0), 2) + std::pow(sobel(x, y, 0, 1), 2))) : 0;
+  };
+  const Picture ridges{
+      gray8, in.extent(), [&](int x, int y, int) {
+        constexpr std::array<int, 2> steps[] = {{1, 0}, {1, 1}, {0, 1}, {-1, 1}};
+        const auto [i, j] =
+            steps[(std::lround(std::atan2(sobel(x, y, 0, 1), sobel(x, y, 1, 0)) * 4 / std::numbers::pi) + 4) % 4];
+        const double own = length(x, y);
+        return own > options.low && own > length(x - i, y - j) && own >= length(x + i, y + j);
+      }};
+  const Labels areas = flooded(ridges, Connectivity::eight);
+  std::set<std::uint32_t> strong;
+  for (int i = 0; i < int(areas.size()); ++i) {
+    if (ridges.values[i] != 0 && length(i % in.width, i / in.width) > options.high) strong.insert(areas[i]);
+  }
+  return {gray8, in.extent(), [&](int x, int y, int) { return strong.contains(areas[y * in.width + x]) ? 255 : 0; }};
+}
+
+TEST_CASE("Canny's edges are the ridges of the gradient that have a strong pixel") {
+  NEEDS_GPU();
+  for_each_scene(Pixels::gray8, [](const Scene& scene) {
+    const Picture picture = scene.random();
+    const DeviceImage in = scene.upload(picture), out = scene.output();
+    for (const npp::CannyOptions options : {npp::CannyOptions{300, 750}, npp::CannyOptions{400, 400}}) {
+      scene.run([&] { npp::canny(scene.stream, in.view, out.view, options); });
+      out.expect(canny_edges(picture, options));
+    }
+    npp::canny(scene.stream, in.view, in.view);
+    in.expect(canny_edges(picture, {}));
+  });
+}
+
+TEST_CASE("a long weak edge counts if its far end is strong") {
+  NEEDS_GPU();
+  const Stream stream;
+  for (const int end : {20, 60}) {
+    const Picture step{gray8, {6, 3000}, [&](int x, int y, int) { return x < 3 ? 0 : std::max(20, end - (2999 - y)); }};
+    const DeviceImage image{stream, step, Placement::tight};
+    npp::canny(stream, image.view, image.view);
+    CHECK(npp::sum(stream, image.view)[0] == (end == 60 ? 255 * 3000 : 0));
+  }
 }
 
 TEST_CASE("a watershed follows the steepest way down from each pixel") {
@@ -107,7 +158,7 @@ TEST_CASE("a watershed follows the steepest way down from each pixel") {
         sinks.push_back(pixel);
       }
       const auto lowest = [&](int x, int y, int) { return picture.values[sinks[y * picture.width + x]]; };
-      scene.run([&] { npp::watershed(scene.stream, in.view, out.view, as_labels(labels), {connectivity}); });
+      npp::watershed(scene.stream, in.view, out.view, as_labels(labels), {connectivity});
       out.expect(lowest);
       CHECK(numbered_in_order(read_labels(scene, labels)) == numbered_in_order(sinks));
       CHECK(npp::compress_labels(scene.stream, as_labels(labels)) == std::set(sinks.begin(), sinks.end()).size());

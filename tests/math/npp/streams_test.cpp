@@ -31,15 +31,17 @@ TEST_CASE("calls keep their order on any stream, and from several threads") {
   CHECK(right == std::array{true, true, true, true});
 }
 
-TEST_CASE("a result for the host is refused in a capture, which stays whole") {
+TEST_CASE("a call that waits is refused in a capture, which stays whole") {
   NEEDS_GPU();
   const Stream stream;
   PitchedBuffer<float> image{stream, {9, 5}};
   PitchedBuffer<std::uint32_t> labels{stream, {9, 5}};
+  PitchedBuffer<std::uint8_t> gray{stream, {9, 5}};
   image.zero(stream);
   const GraphExec graph{capture(stream, [&] {
     CHECK_CONTAINS(thrown<ArgumentError>([&] { npp::sum(stream, image); }), "give it device memory for the result");
     CHECK_CONTAINS(thrown<ArgumentError>([&] { npp::compress_labels(stream, labels); }), "cannot be captured");
+    CHECK_CONTAINS(thrown<ArgumentError>([&] { npp::watershed(stream, gray, gray); }), "cannot be captured");
     npp::add(stream, image, 0.5, image);
   })};
   stream.launch(graph);
