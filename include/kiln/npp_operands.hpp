@@ -27,6 +27,7 @@ enum class Pixels {
 
 namespace detail {
 
+/// @cond
 // Each set but `any`, with its test of `type` and `channels`, and that test in words.
 #define KILN_NPP_PIXEL_SETS(X)                                                                 \
   X(integer, type != ChannelType::float32, "8-bit or 16-bit channels")                         \
@@ -61,6 +62,7 @@ constexpr const char* broken_rule(Pixels set, PixelFormat format) {
   return nullptr;
 }
 #undef KILN_NPP_PIXEL_SETS
+/// @endcond
 
 }  // namespace detail
 
