@@ -219,6 +219,24 @@ def test_cupys_arrays_are_read_as_their_interface_describes_them(pack):
         with pytest.raises(kiln.ArgumentError, match=fault):
             pack("float*", value)
 
+    class Shorter(cupy.ndarray):
+        size = property(lambda self: 3)
+
+    for kind, size in [(Shorter, 3), (cupy.ndarray, 5)] * 2:
+        assert pack("kiln::KernelSpan<const float>", kind(5, "f4", memory)) == ADDRESS + struct.pack("N", size)
+
+
+def test_a_call_of_the_wrong_form_is_refused_before_anything_is_loaded():
+    kernel = kiln.Engine().program("__global__ void k(int) {}", arch=ARCH).kernel("k")
+    config = kiln.LaunchConfig()
+    for values, keywords in [((), {}), ((1, 2), {}), ((config, 2), {"steam": 0}), ((config, 2), {"stream": "main"}),
+                             ((config, 2), {"stream": 0, "also": 0})]:
+        with pytest.raises(TypeError):
+            kernel(*values, **keywords)
+    for keywords in [{}, {"stream": None}, {"stream": 0}]:
+        with pytest.raises(kiln.ArgumentError, match="argument 1"):
+            kernel(config, "two", **keywords)
+
 
 def test_classes_that_are_made_for_one_call_are_not_all_kept(pack):
     for _ in range(300):

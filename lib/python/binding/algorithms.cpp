@@ -67,7 +67,7 @@ void add_call(nb::class_<Any>& type, const char* name, void (*run)(const Any&, S
       name,
       [run](nb::pointer_and_handle<Any> self, const nb::args& values, nb::handle stream) {
         const AlgorithmName callee{self.h};
-        Arguments arguments{callee, values, stream, detail_of<Any>};
+        Arguments arguments{callee, values_in(values), stream, detail_of<Any>};
         const Operands operands{callee, arguments, memory_of<Any>, Operands::Use::run};
         arguments.choose_stream();
         waiting([&] { arguments.queue([&](StreamRef chosen) { run(*self.p, chosen, operands.get()); }); });
@@ -82,7 +82,7 @@ nb::class_<Any> add_algorithm(nb::module_& module, const char* name, const char*
       "program",
       [](nb::pointer_and_handle<Any> self, const nb::args& values) {
         const AlgorithmName callee{self.h};
-        const Arguments arguments{callee, values, nb::none(), detail_of<Any>};
+        const Arguments arguments{callee, values_in(values), nb::none(), detail_of<Any>};
         return Access::program(*self.p, Operands{callee, arguments, memory_of<Any>, Operands::Use::describe}.get());
       },
       nb::sig("def program(self, *operands: object) -> Program"),

@@ -34,11 +34,8 @@ void Arguments::blaming(std::size_t index, Step step) {
   }
 }
 
-Arguments::Arguments(const Callee& callee, nb::handle values, nb::handle stream, Detail wanted)
-    : callee_{callee},
-      values_{values},
-      arrays_(static_cast<std::size_t>(PyTuple_GET_SIZE(values.ptr()))),
-      was_given_{!stream.is_none()} {
+Arguments::Arguments(const Callee& callee, Values values, nb::handle stream, Detail wanted)
+    : callee_{callee}, values_{values}, arrays_(values.size()), was_given_{!stream.is_none()} {
   if (was_given_) stream_ = stream_handle(stream);
   for (std::size_t i = 0; i < size(); ++i) blaming(i, [&] { read_array(value(i), wanted, arrays_[i]); });
   for (std::size_t i = 0; i < size(); ++i) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,13 @@ class Callee {
   ~Callee() = default;
 };
 
+/// Objects that someone else keeps alive.
+using Values = std::span<PyObject* const>;
+
+inline Values values_in(nb::handle tuple) noexcept {
+  return {PySequence_Fast_ITEMS(tuple.ptr()), static_cast<std::size_t>(PyTuple_GET_SIZE(tuple.ptr()))};
+}
+
 /// The values of one call, the arrays among them, and the stream that the call's work goes to.
 ///
 /// That stream is the one given, or else the one on which the arrays' libraries now work. It waits for those libraries'
@@ -29,10 +37,10 @@ class Callee {
 class Arguments {
  public:
   /// Throws ArgumentError for an array that cannot be read. `callee` and `values` must outlive this.
-  Arguments(const Callee& callee, nb::handle values, nb::handle stream, Detail wanted = Detail::extent);
+  Arguments(const Callee& callee, Values values, nb::handle stream, Detail wanted = Detail::extent);
 
   std::size_t size() const noexcept { return arrays_.size(); }
-  nb::handle value(std::size_t index) const noexcept { return PyTuple_GET_ITEM(values_.ptr(), index); }
+  nb::handle value(std::size_t index) const noexcept { return values_[index]; }
   const Array& array(std::size_t index) const noexcept { return arrays_[index]; }
 
   /// Asks the libraries for their streams. Call it, with the GIL, before `queue`.
@@ -53,7 +61,7 @@ class Arguments {
   StreamRef before();
 
   const Callee& callee_;
-  nb::handle values_;
+  Values values_;
   std::vector<Array> arrays_;
   std::optional<StreamHandle> stream_;
   bool was_given_;

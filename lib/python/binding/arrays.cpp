@@ -66,9 +66,11 @@ Protocol find_protocol(nb::handle type) {
 
 const Protocol& protocol_of(nb::handle value) {
   static auto* const known = new std::unordered_map<PyObject*, Protocol>;
+  static const Protocol* last = nullptr;
   const nb::handle type = value.type();
+  if (last != nullptr && last->type.is(type)) return *last;
   const auto found = known->find(type.ptr());
-  if (found != known->end()) return found->second;
+  if (found != known->end()) return *(last = &found->second);
   Protocol protocol = find_protocol(type);
   // A program may make a class for each array that it wraps, and those must not all be kept.
   if (known->size() >= 256 && protocol.api == nullptr && !protocol.stream_of) {
@@ -130,8 +132,7 @@ void read_exchanged(nb::handle value, Array& array) {
 }
 
 void read_cupy(nb::handle value, Detail wanted, Array& array) {
-  static const nb::handle data = intern("data"), ptr = intern("ptr"), device = intern("device_id"),
-                          dtype = intern("dtype"), size = intern("size"), contiguous = intern("_c_contiguous");
+  static Field data{"data"}, ptr{"ptr"}, device{"device_id"}, dtype{"dtype"}, size{"size"}, contiguous{"_c_contiguous"};
   // A launch has few dtypes, and each is nearly always the same object as before.
   struct KnownDtype {
     nb::object dtype;
@@ -139,7 +140,7 @@ void read_cupy(nb::handle value, Detail wanted, Array& array) {
     std::size_t size;
   };
   static auto* const known = new std::vector<KnownDtype>;
-  const nb::object type = attribute(value, dtype);
+  const nb::object type = dtype.of(value);
   auto found = std::ranges::find(*known, type.ptr(), [](const KnownDtype& one) { return one.dtype.ptr(); });
   if (found == known->end()) {
     KnownDtype fresh{type, element_of_dtype(type), nb::cast<std::size_t>(type.attr("itemsize"))};
@@ -149,16 +150,16 @@ void read_cupy(nb::handle value, Detail wanted, Array& array) {
   array.element = found->element;
   array.item_size = found->size;
 
-  const nb::object memory = attribute(value, data);
+  const nb::object memory = data.of(value);
   array.place = Array::Place::gpu;
-  array.address = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(attribute(memory, ptr)));
-  array.device = nb::cast<int>(attribute(memory, device));
+  array.address = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(ptr.of(memory)));
+  array.device = nb::cast<int>(device.of(memory));
   if (wanted == Detail::layout) {
     return set_layout(array, nb::cast<std::vector<std::int64_t>>(value.attr("shape")),
                       nb::cast<std::vector<std::int64_t>>(value.attr("strides")), 1);
   }
-  array.count = nb::cast<std::size_t>(attribute(value, size));
-  array.contiguous = attribute(value, contiguous).is(Py_True);
+  array.count = nb::cast<std::size_t>(size.of(value));
+  array.contiguous = contiguous.of(value).is(Py_True);
 }
 
 void read_interface(nb::handle interface, Array& array) {

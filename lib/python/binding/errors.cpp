@@ -46,6 +46,11 @@ void translate(const std::exception_ptr& thrown) {
 
 }  // namespace
 
+PyObject* raise_in_python(const std::exception_ptr& thrown) noexcept {
+  // nanobind translates only what a function of its own throws.
+  return enter(PyObject_CallNoArgs, nb::cpp_function([&thrown] { std::rethrow_exception(thrown); }).ptr());
+}
+
 void bind_errors() {
   nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
     try {

@@ -26,6 +26,19 @@ nb::object find_attribute(nb::handle object, nb::handle name) {
   return {};
 }
 
+void Field::learn(nb::handle type) {
+  auto* const fresh = reinterpret_cast<PyTypeObject*>(type.ptr());
+  const nb::object found = fresh->tp_getattro == PyObject_GenericGetAttr ? find_attribute(type, name_) : nb::object{};
+  const bool is_field =
+      found && Py_IS_TYPE(found.ptr(), &PyGetSetDescr_Type) && PyType_IsSubtype(fresh, PyDescr_TYPE(found.ptr())) != 0;
+  const PyGetSetDef* const definition =
+      is_field ? reinterpret_cast<PyGetSetDescrObject*>(found.ptr())->d_getset : nullptr;
+  // It is kept for good, so that no other class gets its address. Only CuPy's few classes come here.
+  type.inc_ref();
+  type_ = fresh;
+  definition_ = definition != nullptr && definition->get != nullptr ? definition : nullptr;
+}
+
 nb::object imported(const char* module, const char* name) {
   return attribute(checked(enter(PyImport_ImportModule, module)), nb::str{name});
 }

@@ -31,6 +31,28 @@ nb::handle intern(const char* text);
 /// Both throw what Python raises, but `find_attribute` returns a null object for a missing attribute.
 nb::object attribute(nb::handle object, nb::handle name);
 nb::object find_attribute(nb::handle object, nb::handle name);
+/// Reads one attribute of many objects. For a field of an extension type, it skips the search that Python repeats.
+class Field {
+ public:
+  explicit Field(const char* name) : name_{intern(name)} {}
+
+  /// Throws what Python raises.
+  nb::object of(nb::handle object) {
+    if (Py_TYPE(object.ptr()) != type_) [[unlikely]] {
+      learn(object.type());
+    }
+    if (definition_ == nullptr) return attribute(object, name_);
+    return checked(enter(definition_->get, object.ptr(), definition_->closure));
+  }
+
+ private:
+  void learn(nb::handle type);
+
+  nb::handle name_;
+  PyTypeObject* type_ = nullptr;
+  const PyGetSetDef* definition_ = nullptr;
+};
+
 /// A name in a module, which is imported if need be.
 nb::object imported(const char* module, const char* name);
 

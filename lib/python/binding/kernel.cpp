@@ -72,7 +72,7 @@ void load_code(KernelCode& code) {
   if (!code.loaded) code.loaded = std::move(kernel);
 }
 
-void launch(const CheckedKernel& self, const LaunchConfig& config, const nb::args& values, nb::handle stream) {
+void launch(const CheckedKernel& self, const LaunchConfig& config, Values values, nb::handle stream) {
   const std::shared_ptr<KernelCode> code = self.code();
   Arguments arguments{code->signature, values, stream};
   // The last launch's list has the memory that this one needs.
@@ -90,10 +90,26 @@ void launch(const CheckedKernel& self, const LaunchConfig& config, const nb::arg
   *spare = std::move(list);
 }
 
+// The type's slot for a call. It takes the usual forms itself, in half the time of the way through `__call__`.
+PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) try {
+  static const nb::handle config_type = nb::type<LaunchConfig>(), stream_name = intern("stream");
+  const Values values = values_in(positional);
+  const Py_ssize_t named = keywords != nullptr ? PyDict_GET_SIZE(keywords) : 0;
+  const nb::handle stream = named == 0 ? Py_None : named == 1 ? PyDict_GetItem(keywords, stream_name.ptr()) : nullptr;
+  if (!stream || values.empty() || !config_type.is(nb::handle{values[0]}.type()) || !nb::inst_ready(values[0]) ||
+      !nb::inst_ready(self)) {
+    return enter(PyObject_Call, attribute(self, nb::str{"__call__"}).ptr(), positional, keywords);
+  }
+  launch(*nb::inst_ptr<CheckedKernel>(self), *nb::inst_ptr<LaunchConfig>(values[0]), values.subspan(1), stream);
+  return nb::none().release().ptr();
+} catch (...) {
+  return raise_in_python(std::current_exception());
+}
+
 nb::list packed(const CheckedKernel& self, const nb::args& values) {
   const std::shared_ptr<KernelCode> code = self.code();
   ArgumentList list;
-  code->signature.pack({code->signature, values, nb::none()}, list);
+  code->signature.pack({code->signature, values_in(values), nb::none()}, list);
   nb::list bytes;
   for (std::size_t i = 0; i < list.size(); ++i) bytes.append(nb::bytes{list.native()[i], list.sizes()[i]});
   return bytes;
@@ -117,11 +133,16 @@ void bind_kernel(nb::module_& module) {
   bind_launch_config(module);
   nb::class_<CheckedKernel>(module, "Kernel",
                             "A compiled kernel. Get one from `Program.kernel`, and call it to launch.")
-      .def("__call__", launch, "config"_a, "args"_a, "stream"_a = nb::none(),
-           nb::sig("def __call__(self, config: LaunchConfig, *args: object, "
-                   "stream: kiln._options.StreamLike | None = None) -> None"),
-           "Checks the arguments against the kernel's parameters, and queues the kernel.\n\n"
-           "Without `stream`, it goes to the current stream of its arrays' library.")
+      .def(
+          "__call__",
+          [](const CheckedKernel& self, const LaunchConfig& config, const nb::args& values, nb::handle stream) {
+            launch(self, config, values_in(values), stream);
+          },
+          "config"_a, "args"_a, "stream"_a = nb::none(),
+          nb::sig("def __call__(self, config: LaunchConfig, *args: object, "
+                  "stream: kiln._options.StreamLike | None = None) -> None"),
+          "Checks the arguments against the kernel's parameters, and queues the kernel.\n\n"
+          "Without `stream`, it goes to the current stream of its arrays' library.")
       .def(
           "load", [](const CheckedKernel& self) { load_code(*self.code()); },
           "Loads the kernel onto the GPU now. Otherwise its first launch does.")
@@ -142,6 +163,7 @@ void bind_kernel(nb::module_& module) {
       .def("__repr__", [](const CheckedKernel& self) {
         return fmt::format("<kiln.Kernel: {}>", self.code()->description.symbol.name);
       });
+  reinterpret_cast<PyTypeObject*>(nb::type<CheckedKernel>().ptr())->tp_call = call_kernel;
   module.def("instantiate", name_expression, "name"_a, "arguments"_a,
              nb::sig("def instantiate(name: str, *arguments: object) -> str"),
              "The name of a template's instance: `instantiate('tile', numpy.float32, 16)` is 'tile<float,16>'.");

@@ -137,7 +137,7 @@ class TunedValues final : public Callee {
         signature_{kernel, std::nullopt},
         count_{values.size()},
         values_{values + nb::tuple{nb::cast(also)}},
-        arguments_{*this, values_, stream} {
+        arguments_{*this, values_in(values_), stream} {
     for (std::size_t i = count_; i < arguments_.size(); ++i) {
       try {
         require_gpu_array(arguments_.value(i), arguments_.array(i));
