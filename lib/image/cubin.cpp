@@ -2,6 +2,7 @@
 
 #include "lib/image/fixed_shape.hpp"
 #include "lib/image/image_readers.hpp"
+#include "lib/image/parameter_bytes.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -176,6 +177,22 @@ FixedShape fixed_shape_in_cubin(std::string_view image, std::string_view lowered
     }
   }
   return shape;
+}
+
+ParameterBytes parameter_bytes_in_cubin(std::string_view image) {
+  using enum CubinAttribute::Id;
+  ParameterBytes bytes;
+  for (const Section& section : read_cubin_sections(image)) {
+    if (!section.name.starts_with(info_prefix)) continue;
+    const std::string_view kernel = section.name.substr(info_prefix.size());
+    for (const CubinAttribute& attribute : read_cubin_attributes(image, section)) {
+      // Every kernel has the release, but one without parameters has no size.
+      if (attribute.id == cuda_release) bytes.try_emplace(kernel, 0);
+      if (attribute.id == parameter_bytes)
+        bytes[kernel] = attribute.data.bytes.empty() ? attribute.number : attribute.data.read<std::uint32_t>(0);
+    }
+  }
+  return bytes;
 }
 
 }  // namespace kiln::detail

@@ -72,6 +72,7 @@ struct CubinAttribute {
     required_threads = 0x10,
     frame_size = 0x11,
     stack_size = 0x12,
+    parameter_bytes = 0x19,
     registers = 0x2f,
     cuda_release = 0x37,
     barriers = 0x4c,

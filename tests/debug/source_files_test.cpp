@@ -420,6 +420,8 @@ TEST_CASE("compute-sanitizer names a file that opens at the faulty line, after a
             {.env = {{"KILN_TEST_STORE", (dir / "store").string()}}})
             .out;
     INFO(report);
+    // kiln's own calls of the driver add nothing before it.
+    CHECK(report.find("Program hit") > report.find("Invalid __global__ write"));
     constexpr std::string_view name = "/faulty.cu:";
     const std::size_t at = report.find(name);
     REQUIRE(at != std::string::npos);

@@ -16,6 +16,7 @@
 #include "lib/image/image.hpp"
 #include "lib/image/link_inputs.hpp"
 #include "lib/image/names.hpp"
+#include "lib/image/parameter_bytes.hpp"
 #include "lib/image/source_paths.hpp"
 #include "lib/launch/kernel/signature.hpp"
 #include "lib/worker/dialect/text/misreadings.hpp"
@@ -83,6 +84,7 @@ bool parse_image(std::string_view input) try {
   for (const Symbol& kernel : data.kernels) {
     (kind == Format::ptx ? fixed_shape_in_ptx : fixed_shape_in_cubin)(data.image, kernel.lowered);
   }
+  if (kind == Format::cubin) parameter_bytes_in_cubin(data.image);
   if (kind == Format::cubin || kind == Format::ptx) {
     const auto renamed = with_source_paths(input, *kind, [](std::string_view path) {
       return NewPath{std::string{path.substr(path.size() / 2)} + "x", false};

@@ -4,6 +4,7 @@
 
 #include "kiln/error.hpp"
 #include "lib/image/fixed_shape.hpp"
+#include "lib/image/parameter_bytes.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -87,6 +88,21 @@ __global__ void __cluster_dims__(2, 1, 1) __launch_bounds__(64) sized_not(int* p
     CHECK((read(image, "sized") == detail::FixedShape{std::array{32U, 2U, 1U}, true}));
     CHECK((read(image, "sized_not") == detail::FixedShape{}));
     CHECK((read(image, "absent") == detail::FixedShape{}));
+  }
+}
+
+TEST_CASE("a cubin tells where each kernel's parameters end") {
+  NEEDS_NVCC();
+  const test::TempDir dir;
+  const std::string source = dir.write("k.cu", R"(struct Large { char bytes[5000]; };
+extern "C" __global__ void none() {}
+extern "C" __global__ void padded(char, double, char) {}
+extern "C" __global__ void large(int*, Large) {})");
+  for (const char* arch : {"-arch=sm_75", "-arch=sm_120"}) {
+    REQUIRE(test::run({test::nvcc_path(), "-cubin", arch, source, "-o", dir / "out"}).exit_code == 0);
+    const std::string image = test::read_file(dir / "out");
+    CHECK((detail::parameter_bytes_in_cubin(image) ==
+           detail::ParameterBytes{{"none", 0}, {"padded", 17}, {"large", 5008}}));
   }
 }
 

@@ -18,16 +18,17 @@ CUkernel find_kernel(const ModuleState& code, const Symbol& symbol) {
   return handle;
 }
 
-// The driver tells the number of parameters only by refusing the index after the last.
-std::vector<std::size_t> read_parameter_sizes(CUkernel handle, const Symbol& symbol) {
-  for (std::vector<std::size_t> sizes;;) {
-    std::size_t offset = 0;
-    std::size_t size = 0;
+// The driver tells the number of parameters only by refusing the index after the last. compute-sanitizer reports that
+// as the program's error, so it is not asked where the image says that the parameters end.
+std::vector<std::size_t> read_parameter_sizes(const ModuleState& code, CUkernel handle, const Symbol& symbol) {
+  const std::optional<std::size_t> end = code.parameter_bytes(symbol);
+  std::vector<std::size_t> sizes;
+  for (std::size_t offset = 0, size = 0; offset + size != end; sizes.push_back(size)) {
     const CUresult status = driver().kernel_parameter(handle, sizes.size(), &offset, &size);
-    if (status == CUDA_ERROR_INVALID_VALUE) return sizes;
+    if (status == CUDA_ERROR_INVALID_VALUE) break;
     check(status, "read the parameters of kernel \"{}\"", symbol.name);
-    sizes.push_back(size);
   }
+  return sizes;
 }
 
 }  // namespace
@@ -36,9 +37,10 @@ KernelState::KernelState(std::shared_ptr<const ModuleState> module, const Symbol
     : module_{std::move(module)}, symbol_{symbol} {
   const ContextScope scope;
   const OutsideCapture outside;
-  handle_ = find_kernel(module_->for_device(scope), symbol);
+  const ModuleState& code = module_->for_device(scope);
+  handle_ = find_kernel(code, symbol);
   bind(scope);
-  parameter_sizes_ = read_parameter_sizes(handle_, symbol);
+  parameter_sizes_ = read_parameter_sizes(code, handle_, symbol);
 }
 
 KernelState::BindingList::~BindingList() {
@@ -51,7 +53,7 @@ Binding& KernelState::bind(const ContextScope& scope) const {
   const ModuleState& code = module_->for_device(scope);
   const CUkernel handle = find_kernel(code, symbol_);
   code.check_loaded(driver().kernel_function(&function, handle), "kernel", symbol_.name);
-  if (handle != handle_ && read_parameter_sizes(handle, symbol_) != parameter_sizes_) {
+  if (handle != handle_ && read_parameter_sizes(code, handle, symbol_) != parameter_sizes_) {
     throw ArgumentError{
         format("kernel \"{}\" has other parameters when compiled for {}", symbol_.name, code.artifact().arch())};
   }

@@ -56,6 +56,7 @@ ModuleState::ModuleState(const Artifact& artifact, Retarget retarget)
   if (!data.load_patches.empty()) patched_ = data.image;
   for (const Patch& patch : data.load_patches) patched_.replace(patch.offset, patch.bytes.size(), patch.bytes);
   const std::string& image = patched_.empty() ? data.image : patched_;
+  if (kind == Format::cubin) parameter_bytes_ = parameter_bytes_in_cubin(data.image);
 
   const ContextScope scope;
   const OutsideCapture outside;
@@ -88,6 +89,11 @@ std::optional<FixedShape> ModuleState::fixed_shape(const Symbol& kernel) const {
   if (artifact_.format() == Format::fatbin) return std::nullopt;
   const auto read = artifact_.format() == Format::ptx ? fixed_shape_in_ptx : fixed_shape_in_cubin;
   return read(ArtifactData::of(artifact_).image, lowered_among(kernels(), kernel));
+}
+
+std::optional<std::size_t> ModuleState::parameter_bytes(const Symbol& kernel) const {
+  const auto found = parameter_bytes_.find(lowered_among(kernels(), kernel));
+  return found != parameter_bytes_.end() ? std::optional{found->second} : std::nullopt;
 }
 
 void ModuleState::check_loaded(CUresult status, std::string_view kind, std::string_view name) const {

@@ -14,6 +14,7 @@
 #include "kiln/artifact.hpp"
 #include "kiln/detail/native.hpp"
 #include "lib/image/fixed_shape.hpp"
+#include "lib/image/parameter_bytes.hpp"
 #include "lib/launch/driver/context.hpp"
 
 namespace kiln::detail {
@@ -47,6 +48,8 @@ class ModuleState {
 
   /// Reads the image. Nothing for a fatbin, whose code is compressed.
   std::optional<FixedShape> fixed_shape(const Symbol& kernel) const;
+  /// Where the kernel's last parameter ends, which only a cubin tells.
+  std::optional<std::size_t> parameter_bytes(const Symbol& kernel) const;
 
   /// The driver loads lazily, so any call that needs the code may be the one to find that it does not suit the GPU.
   /// This adds the target, the remedy and the PTX compiler's log to the error.
@@ -57,6 +60,7 @@ class ModuleState {
 
   Artifact artifact_;
   std::vector<Symbol> fatbin_kernels_;
+  ParameterBytes parameter_bytes_;
   // The driver may use these for as long as the library is loaded.
   std::string patched_;
   std::string jit_log_;
