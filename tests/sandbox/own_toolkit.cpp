@@ -9,7 +9,7 @@ OwnToolkit::OwnToolkit() {
   fs::create_directory_symlink(real.include_dirs.back(), home / "include");
   for (const fs::directory_entry& entry : fs::directory_iterator{real.nvrtc.parent_path()}) {
     const std::string name = entry.path().filename();
-    if (name.starts_with("libnvrtc") || name.starts_with("libnvJitLink")) {
+    if ((name.starts_with("libnvrtc") || name.starts_with("libnvJitLink")) && !name.ends_with(".a")) {
       fs::create_symlink(entry.path(), home / "lib64" / name);
     }
   }
