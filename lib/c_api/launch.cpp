@@ -1,9 +1,9 @@
 #include "kiln/buffer.hpp"
 #include "kiln/module.hpp"
 #include "kiln/stream.hpp"
+#include "lib/base/thread_value.hpp"
 #include "lib/c_api/boundary.hpp"
 #include "lib/c_api/handles.hpp"
-#include "lib/c_api/thread_value.hpp"
 
 struct kiln_module {
   kiln::Module value;
@@ -56,7 +56,7 @@ kiln_status kiln_launch(void* stream, const kiln_kernel* kernel, const kiln_laun
     if (given.cluster[0] != 0) shape.cluster = extent_of(given.cluster);
     shape.cooperative = given.cooperative != 0;
 
-    kiln::ArgumentList& list = thread_value<kiln::ArgumentList>();
+    kiln::ArgumentList& list = kiln::detail::thread_value<kiln::ArgumentList>();
     list.clear();
     for (std::size_t i = 0; i < count; ++i) {
       list.push_back_bytes(required(required(arguments, "the list of arguments")[i], "an argument's address"),

@@ -1,8 +1,8 @@
 #include <array>
 #include <new>
 
+#include "lib/base/thread_value.hpp"
 #include "lib/c_api/boundary.hpp"
-#include "lib/c_api/thread_value.hpp"
 #include "lib/c_api/views.hpp"
 
 namespace kiln::c_api {
@@ -38,7 +38,7 @@ struct Failure {
 
 namespace {
 
-Failure& last_failure() noexcept { return thread_value<Failure>(); }
+Failure& last_failure() noexcept { return kiln::detail::thread_value<Failure>(); }
 
 Failure failure_of(const std::exception& error) {
   Failure failure{.status = status_of(error), .message = error.what()};

@@ -10,6 +10,7 @@
 #include "cache/io/file.hpp"
 #include "lib/base/build_mark.hpp"
 #include "lib/base/text.hpp"
+#include "lib/base/thread_value.hpp"
 #include "lib/compile/request/nvcc_line.hpp"
 #include "lib/compile/system/process.hpp"
 
@@ -58,9 +59,10 @@ std::optional<std::string> value_of_fact(const SourceData& source, std::string_v
 
 // A root's text is used at once, by the thread that asked.
 std::optional<std::string_view> held_for_now(std::optional<std::string> text) {
-  static thread_local std::optional<std::string> held;
-  held = std::move(text);
-  return held;
+  struct Held {
+    std::optional<std::string> text;
+  };
+  return thread_value<Held>().text = std::move(text);
 }
 
 }  // namespace

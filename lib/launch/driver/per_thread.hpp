@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "lib/base/thread_value.hpp"
 #include "lib/launch/driver/context.hpp"
 
 namespace kiln::detail {
@@ -20,13 +21,16 @@ State& per_thread(const ContextScope& scope) {
   static Spare& spare = *new Spare;
 
   struct Own {
+    Own() = default;
+    Own(Own&&) noexcept = default;
+    Own& operator=(Own&&) noexcept = default;
     ~Own() {
       const std::lock_guard lock{spare.mutex};
       spare.states.insert(states.begin(), states.end());
     }
     std::vector<std::pair<unsigned long long, State*>> states;
   };
-  thread_local Own own;
+  Own& own = thread_value<Own>();
 
   const unsigned long long context = scope.id();
   for (const auto& [id, state] : own.states) {

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include <future>
+#include <thread>
 
 #include "operand.hpp"
 
@@ -98,6 +99,19 @@ void capture_first_calls() {
 TEST_CASE("a thread's first calls can be captured, and a replay reads the memory anew") {
   NEEDS_GPU();
   std::async(std::launch::async, capture_first_calls).get();
+}
+
+TEST_CASE("a call works from a destructor that runs after the thread's own state has gone") {
+  NEEDS_GPU();
+  const Stream stream;
+  const DeviceBuffer<float> x{stream, std::vector{3.f, 4.f}};
+  std::vector<float> results;
+  const auto call = [&](void* = nullptr) { results.push_back(blas::dot(stream, x, x)); };
+  std::thread{[&] {
+    thread_local const std::shared_ptr<void> made_first{nullptr, call};
+    call();
+  }}.join();
+  CHECK(results == std::vector{25.f, 25.f});
 }
 
 TEST_CASE("the native handle is on the stream, and its modes do not reach kiln's calls") {

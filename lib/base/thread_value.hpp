@@ -6,7 +6,7 @@
 #include <new>
 #include <utility>
 
-namespace kiln::c_api {
+namespace kiln::detail {
 
 /// The calling thread's one `T`. A plain `thread_local` is destroyed before `atexit` handlers and the destructors of
 /// thread keys run, and those may still call kiln. So the end of the thread only empties this one.
@@ -21,4 +21,4 @@ T& thread_value() noexcept {
   return *value;
 }
 
-}  // namespace kiln::c_api
+}  // namespace kiln::detail
