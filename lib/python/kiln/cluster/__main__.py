@@ -18,6 +18,8 @@ def serve(channel: Channel) -> None:
     if importlib.util.find_spec("ray") is None:
         raise JobError(f'--ray needs Ray, which {sys.executable} lacks; install the extra "kiln-cuda[ray]", '
                        "or conda-forge's ray-core")
+    # Before its first task Ray imports Arrow, and NumPy with it, if they are there. Only bytes travel here.
+    sys.modules["pyarrow"] = None  # type: ignore[assignment]
     from kiln.cluster.connection import connected
     from kiln.cluster.rounds import Rounds
 

@@ -5,7 +5,7 @@ import math
 # A part is lost with its node, and shows as progress only when it is whole.
 LARGEST = 64
 # A CPU's share is cut no finer than this, since each part costs a process and a copy of the headers.
-FINEST = 16
+FINEST = 32
 
 
 def divide(groups: list[int], cpus: int) -> list[range]:
