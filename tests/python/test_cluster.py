@@ -130,7 +130,7 @@ def wait_until(condition):
     return value
 
 
-@pytest.mark.parametrize("groups, cpus", [([512], 16), ([1], 16), ([3], 2), ([1] * 5000, 64), ([100_000], 3),
+@pytest.mark.parametrize("groups, cpus", [([512], 16), ([1], 16), ([2], 16), ([3], 2), ([1] * 5000, 64), ([100_000], 3),
                                           ([7, 1, 300, 2, 2, 90], 5)])
 def test_parts_cover_every_request_once_and_keep_every_cpu_busy(groups, cpus):
     parts = divide(groups, cpus)
