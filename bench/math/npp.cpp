@@ -34,7 +34,7 @@ DirectLibrary npp_part(const std::string& stem) {
 void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext& context, int side) {
   const auto compare = [&](const std::string& what, DeviceSpan<float> output, std::function<void()> wrapped,
                            std::function<void()> direct) {
-    const std::string size = std::to_string(side) + "x" + std::to_string(side);
+    const std::string size = std::to_string(side) + "²";
     compare_with_direct(
         setup, stream,
         {what + ", " + size + ", against NPP", side > 32, output, std::move(wrapped), std::move(direct)});
@@ -50,7 +50,7 @@ void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext
   const auto add = [&] { npp::add(stream, from, from, to); };
   add();
   const auto direct_add = DIRECT_CALL(npp_part("ial"), nppiAdd_32f_C1R_Ctx);
-  compare("sum of two float images", out, add,
+  compare("`npp::add`, float", out, add,
           [&] { direct_add(in.data(), step, in.data(), step, out.data(), step, size, context); });
 
   std::vector<float> taps;
@@ -61,7 +61,7 @@ void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext
   const auto blur = [&] { npp::gaussian_filter(stream, from, to); };
   blur();
   const auto direct_blur = DIRECT_CALL(npp_part("if"), nppiFilterGaussAdvancedBorder_32f_C1R_Ctx);
-  compare("7x7 Gaussian of a float image", out, blur, [&] {
+  compare("`npp::gaussian_filter`, 7 taps, float", out, blur, [&] {
     direct_blur(in.data(), step, size, NppiPoint{}, out.data(), step, size, 7, weights.data(), NPP_BORDER_REPLICATE,
                 context);
   });
@@ -75,7 +75,7 @@ void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext
   const auto resize = [&] { npp::resize(stream, rgb, shrunk); };
   resize();
   const auto direct_resize = DIRECT_CALL(npp_part("ig"), nppiResizeSqrPixel_8u_C3R_Ctx);
-  compare("linear resize of an RGB image", {}, resize, [&] {
+  compare("`npp::resize`, linear, uchar3", {}, resize, [&] {
     direct_resize(in_bytes, size, step, NppiRect{0, 0, side, side}, out_bytes, step, NppiRect{0, 0, smaller, smaller},
                   0.75, 0.75, 0.0, 0.0, NPPI_INTER_LINEAR, context);
   });
@@ -87,7 +87,7 @@ void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext
   DIRECT_CALL(npp_part("ist"), nppiMeanGetBufferHostSize_32f_C1R_Ctx)(size, &bytes, context);
   DeviceBuffer<Npp8u> scratch{stream, bytes};
   const auto direct_mean = DIRECT_CALL(npp_part("ist"), nppiMean_32f_C1R_Ctx);
-  compare("mean of a float image", {}, average,
+  compare("`npp::mean`, float", {}, average,
           [&] { direct_mean(in.data(), step, size, scratch.data(), mean.data(), context); });
 }
 

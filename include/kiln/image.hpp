@@ -41,6 +41,7 @@ namespace detail {
 template <class T>
 struct PixelTraits;
 
+/// @cond
 #define KILN_PIXEL(Pixel, Part, part_type, count)                       \
   template <>                                                           \
   struct PixelTraits<Pixel> {                                           \
@@ -56,6 +57,7 @@ KILN_PIXELS(std::uint16_t, ushort, uint16)
 KILN_PIXELS(float, float, float32)
 #undef KILN_PIXELS
 #undef KILN_PIXEL
+/// @endcond
 
 template <class T>
 PitchedSpan<T> pitched_view(PitchedSpan<T> span) noexcept {

@@ -106,7 +106,7 @@ struct WindowOptions {
   std::optional<Offset> region{};
 };
 
-/// Computes the mean of each window.
+/// Computes the mean of each window, which has at most 181 pixels on a side.
 KILN_API void box_filter(StreamRef stream, In<> in, Out<> out, const WindowOptions& options = {});
 /// Computes the median of each window, for each channel by itself. The window has at most 63 pixels on a side.
 KILN_API void median_filter(StreamRef stream, In<> in, Out<> out, const WindowOptions& options = {});
@@ -261,23 +261,24 @@ KILN_API void mean_stddev(StreamRef stream, In<Pixels::no_alpha> in, DeviceSpan<
 /// Which pixels are neighbours: those that share a side, or also those that share a corner.
 enum class Connectivity { four, eight };
 
-/// The options of `label` and `watershed`.
-struct SegmentOptions {
+/// The options of `label`.
+struct LabelOptions {
   Connectivity connectivity = Connectivity::eight;  ///< Which pixels are neighbours.
 };
 
 /// Labels each connected area of equal pixels, also of those that are 0, with `y * width + x` of its first pixel.
 KILN_API void label(StreamRef stream, In<Pixels::integer_gray> in, PitchedSpan<std::uint32_t> labels,
-                    const SegmentOptions& options = {});
+                    const LabelOptions& options = {});
 /// Renumbers the result of `label` or `watershed` from 0, without gaps. Waits, and returns the number of labels.
 KILN_API std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> labels);
-/// Divides `in` into basins, whose pixels all drain to one local minimum. `out` gets each basin's lowest value, and may
-/// be `in`. `labels` gets a label for each basin, unless it is empty. Cannot be captured.
+/// Divides `in` into basins, in which each pixel drains by the lowest of its eight neighbours to one minimum. `out`
+/// gets each basin's lowest value, and may be `in`. Unless it is empty, `labels` gets the basins' labels, as from
+/// `label`. Cannot be captured.
 KILN_API void watershed(StreamRef stream, In<Pixels::integer_gray> in, Out<Pixels::integer_gray> out,
-                        PitchedSpan<std::uint32_t> labels = {}, const SegmentOptions& options = {});
+                        PitchedSpan<std::uint32_t> labels = {});
 
 KILN_CHECK_LAYOUTS(ArithmeticOptions, ThresholdOptions, GrayOptions, ChannelOptions, WindowOptions, GaussianOptions,
                    DerivativeOptions, CannyOptions, MorphologyOptions, SamplingOptions, BorderOptions, HistogramOptions,
-                   MinMax, MeanStddev, SegmentOptions);
+                   MinMax, MeanStddev, LabelOptions);
 
 }  // namespace kiln::npp

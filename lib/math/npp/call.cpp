@@ -21,6 +21,7 @@ struct DeviceFacts {
     context.nSharedMemPerBlock = static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK));
     context.nCudaDevAttrComputeCapabilityMajor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     context.nCudaDevAttrComputeCapabilityMinor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    // Safe for any stream, since it promises NPP no order with the default stream.
     context.nStreamFlags = CU_STREAM_NON_BLOCKING;
   }
 

@@ -100,16 +100,20 @@ void copy_channels(StreamRef stream, In<> in_image, Out<> out_image, const Chann
   if (out.empty()) return;
   if (in.channels() == 1 && out.channels() == 1) return copy_pixels(stream, in, out);
 
+  if (out.channels() == 3 && std::max({order[0], order[1], order[2]}) == 3) {
+    // NPP cannot drop a channel and read the fourth in one step.
+    const ScratchImage moved{stream, in_image.extent, in.pixels()};
+    copy_channels(stream, in_image, moved.view, {.order = {order.begin(), order.end()}});
+    return copy_channels(stream, moved.view, out_image);
+  }
+
   const Call call{stream, operation};
-  const auto channel = [](const Plane& plane, int index) {
-    return Address<void>{static_cast<std::byte*>(plane.data()) + index * plane.flat_pixels().size()};
-  };
   if (out.channels() == 1) {
-    call(to_one, in.pixels(), channel(in, order[0]), in.step(), out.data(), out.step(), out.size());
+    call(to_one, in.pixels(), in.channel(order[0]), in.step(), out.data(), out.step(), out.size());
   } else if (in.channels() == 1) {
     call(out.channels() == 3 ? one_to_three : one_to_four, in.pixels(), in.data(), in.step(), out.data(), out.step(),
          out.size());
-    if (out.channels() == 4) call(set_channel, out.pixels(), alpha, channel(out, 3), out.step(), out.size());
+    if (out.channels() == 4) call(set_channel, out.pixels(), alpha, out.channel(3), out.step(), out.size());
   } else if (out.channels() == 3) {
     call(to_three, in.pixels(), in.data(), in.step(), out.data(), out.step(), out.size(), order.data());
   } else {

@@ -19,6 +19,8 @@ using namespace detail;
 constexpr std::size_t widest_window = 255;
 /// NPP's scratch memory for a median grows with the window, to 1 GiB at this size.
 constexpr std::size_t widest_median = 63;
+/// NPP adds up 16-bit pixels in an `int`.
+constexpr std::size_t widest_box = 181;
 
 NppiPoint npp_point(Offset at) { return {static_cast<int>(at.x), static_cast<int>(at.y)}; }
 
@@ -127,7 +129,7 @@ void take_both_extremes(StreamRef stream, std::string_view operation, Extreme fi
 void box_filter(StreamRef stream, In<> in, Out<> out, const WindowOptions& options) {
   static constinit Table table{Part::filtering, KILN_NPP_ALL(FilterBoxBorder)};
   constexpr std::string_view operation = "npp::box_filter";
-  const Windows windows{operation, in, out, options};
+  const Windows windows{operation, in, out, options, widest_box};
   require_apart(windows.in, windows.out);
   if (windows.out.empty()) return;
   windows.run(Call{stream, operation}, table, windows.size(), windows.anchor(), NPP_BORDER_REPLICATE);

@@ -56,6 +56,7 @@ void resize(StreamRef stream, In<> in_image, Out<> out_image, const SamplingOpti
     refuse(in, out, "area interpolation cannot enlarge");
   }
   if (out.empty()) return;
+  if (in_image.extent == out_image.extent) return copy_pixels(stream, in, out);
   if (std::min(in.size().width, in.size().height) == 1) {
     // NPP needs two rows and two columns. A second that repeats the first changes no result.
     const ScratchImage doubled{stream, {std::max(in.size().width, 2), std::max(in.size().height, 2)}, in.pixels()};

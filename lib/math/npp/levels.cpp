@@ -64,8 +64,21 @@ void look_up_in(StreamRef stream, const In<Pixels::integer>& in_image, const Pal
     refuse(in, format("table has {} elements where it needs {}, or that many for each channel", table.size, entries));
   }
   if (out.empty()) return;
-  Call{stream, operation}(functions, in.pixels(), in.data(), in.step(), out.data(), out.step(), out.size(),
-                          channel_parts(in, table.data, table.size == entries ? 0 : entries * bytes), table.bits);
+  const Call call{stream, operation};
+  const auto run = [&](const Plane& to, const void* first, std::size_t step) {
+    call(functions, in.pixels(), in.data(), in.step(), to.data(), to.step(), to.size(), channel_parts(in, first, step),
+         table.bits);
+  };
+  const std::size_t step = table.size == entries ? 0 : entries * bytes;
+  if (step == 0 || in.pixels() != pixel_format_of<ushort4>) return run(out, table.data, step);
+
+  // For these pixels, NPP looks the fourth channel up in the third one's table.
+  static constinit Table copy_channel{Part::exchange, KILN_NPP_ONE(Copy, 16u, 4, CR)};
+  const ScratchImage scratch{stream, in_image.extent, in.pixels()};
+  const Plane fourth{operation, "out", scratch.view};
+  run(fourth, static_cast<const std::byte*>(table.data) + 3 * step, 0);
+  run(out, table.data, step);
+  call(copy_channel, in.pixels(), fourth.channel(3), fourth.step(), out.channel(3), out.step(), out.size());
 }
 
 }  // namespace

@@ -49,6 +49,8 @@ Plane::Plane(std::string_view called_for, std::string_view called, const ImageIn
     refuse(*this,
            format("its address and its pitch of {} bytes must be multiples of {}", image.pitch_bytes, pixels().size()));
   }
+  // Past the GPU's limit on rows of blocks, NPP's resize writes nothing and reports success.
+  if (image.extent.height > 65535) refuse(*this, "it must have at most 65535 rows");
   // NPP computes a pixel's offset as an `int`.
   if (kiln::detail::reach(image.extent.height, image.pitch_bytes, row_bytes()) > INT_MAX) {
     refuse(*this,

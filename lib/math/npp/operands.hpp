@@ -32,6 +32,10 @@ class Plane {
   Address<void> data(Offset at = {}) const noexcept {
     return {static_cast<std::byte*>(const_cast<void*>(image.data)) + at.y * image.pitch_bytes + at.x * pixels().size()};
   }
+  /// One channel of the first pixel.
+  Address<void> channel(int index) const noexcept {
+    return {static_cast<std::byte*>(data()) + static_cast<std::size_t>(index) * flat_pixels().size()};
+  }
   int step() const noexcept { return static_cast<int>(image.pitch_bytes); }
   NppiSize size() const noexcept {
     return {static_cast<int>(image.extent.width), static_cast<int>(image.extent.height)};

@@ -28,10 +28,6 @@ class DenseImage {
   std::optional<ScratchImage> scratch_;
 };
 
-NppiNorm npp_connectivity(const SegmentOptions& options) {
-  return options.connectivity == Connectivity::four ? nppiNormL1 : nppiNormInf;
-}
-
 /// The kernels of connected_areas.ptx, which says what each takes.
 struct AreaKernels {
   static CUfunction find(const char* name) {
@@ -69,6 +65,38 @@ struct Forest {
   void* labels;
   NppiSize size;
 };
+
+void label_areas(const Call& call, const Plane& in, const Plane& labels, Connectivity connectivity) {
+  // The last row is for an input of labels, which pass for `float`.
+  static constinit Table table{Part::filtering, KILN_NPP_ROW(nppiLabelMarkersUF_8u32u_C1R_Ctx, 8u, 1),
+                               KILN_NPP_ROW(nppiLabelMarkersUF_16u32u_C1R_Ctx, 16u, 1),
+                               KILN_NPP_ROW(nppiLabelMarkersUF_32u_C1R_Ctx, 32f, 1)};
+  int bytes = 0;
+  call.check(KILN_NPP_FUNCTION(Part::filtering, nppiLabelMarkersUFGetBufferSize_32u_C1R)(in.size(), &bytes));
+  const auto scratch = call.scratch(static_cast<std::size_t>(bytes));
+  const DenseImage dense{call.stream(), labels};
+  call(table, in.pixels(), in.data(), in.step(), dense.plane.data(), dense.plane.step(), in.size(),
+       connectivity == Connectivity::four ? nppiNormL1 : nppiNormInf, Address{scratch.data()});
+  // NPP leaves some areas in several pieces.
+  Forest forest{call, dense.plane.data(), in.size()};
+  forest.join(in, connectivity, 0);
+  forest.launch(&AreaKernels::settle_labels);
+  copy_pixels(call.stream(), dense.plane, labels);
+}
+
+/// `basins` may be empty. NPP's form for four neighbours goes wrong near the image's edges, so there is only this one.
+void flood_in_place(const Call& call, const Plane& image, const Plane& basins) {
+  static constinit Table table{Part::filtering, KILN_NPP_ONE(SegmentWatershed, 8u, 1, IR),
+                               KILN_NPP_ONE(SegmentWatershed, 16u, 1, IR)};
+  std::size_t bytes = 0;
+  call.check(
+      (image.pixels().type == type_8u
+           ? KILN_NPP_FUNCTION(Part::filtering, nppiSegmentWatershedGetBufferSize_8u_C1R)
+           : KILN_NPP_FUNCTION(Part::filtering, nppiSegmentWatershedGetBufferSize_16u_C1R))(image.size(), &bytes));
+  const auto scratch = call.scratch(bytes);
+  call(table, image.pixels(), image.data(), image.step(), basins.empty() ? Address<void>{} : basins.data(),
+       basins.step(), nppiNormInf, NPP_WATERSHED_SEGMENT_BOUNDARIES_NONE, image.size(), Address{scratch.data()});
+}
 
 void refuse_capture(StreamRef stream, std::string_view operation) {
   if (stream.is_capturing()) {
@@ -115,27 +143,13 @@ void canny(StreamRef stream, In<Pixels::gray8> in_image, Out<Pixels::gray8> edge
 }
 
 void label(StreamRef stream, In<Pixels::integer_gray> in_image, PitchedSpan<std::uint32_t> label_image,
-           const SegmentOptions& options) {
-  static constinit Table table{Part::filtering, KILN_NPP_ROW(nppiLabelMarkersUF_8u32u_C1R_Ctx, 8u, 1),
-                               KILN_NPP_ROW(nppiLabelMarkersUF_16u32u_C1R_Ctx, 16u, 1)};
+           const LabelOptions& options) {
   constexpr std::string_view operation = "npp::label";
   const Plane in{operation, "in", in_image};
   const Plane labels{operation, label_image};
   require_same_size(in, labels);
   require_apart(in, labels);
-  if (in.empty()) return;
-  const Call call{stream, operation};
-  int bytes = 0;
-  call.check(KILN_NPP_FUNCTION(Part::filtering, nppiLabelMarkersUFGetBufferSize_32u_C1R)(in.size(), &bytes));
-  const auto scratch = call.scratch(static_cast<std::size_t>(bytes));
-  const DenseImage dense{stream, labels};
-  call(table, in.pixels(), in.data(), in.step(), dense.plane.data(), dense.plane.step(), in.size(),
-       npp_connectivity(options), Address{scratch.data()});
-  // NPP leaves some areas in several pieces.
-  Forest forest{call, dense.plane.data(), in.size()};
-  forest.join(in, options.connectivity, 0);
-  forest.launch(&AreaKernels::settle_labels);
-  copy_pixels(stream, dense.plane, labels);
+  if (!in.empty()) label_areas({stream, operation}, in, labels, options.connectivity);
 }
 
 std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> label_image) {
@@ -159,9 +173,7 @@ std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> label_i
 }
 
 void watershed(StreamRef stream, In<Pixels::integer_gray> in_image, Out<Pixels::integer_gray> out_image,
-               PitchedSpan<std::uint32_t> label_image, const SegmentOptions& options) {
-  static constinit Table table{Part::filtering, KILN_NPP_ONE(SegmentWatershed, 8u, 1, IR),
-                               KILN_NPP_ONE(SegmentWatershed, 16u, 1, IR)};
+               PitchedSpan<std::uint32_t> label_image) {
   constexpr std::string_view operation = "npp::watershed";
   const Plane in{operation, "in", in_image};
   const Plane out{operation, "out", out_image};
@@ -173,17 +185,13 @@ void watershed(StreamRef stream, In<Pixels::integer_gray> in_image, Out<Pixels::
   if (in.empty()) return;
   refuse_capture(stream, operation);
   const Call call{stream, operation};
-  std::size_t bytes = 0;
-  call.check((in.pixels().type == type_8u
-                  ? KILN_NPP_FUNCTION(Part::filtering, nppiSegmentWatershedGetBufferSize_8u_C1R)
-                  : KILN_NPP_FUNCTION(Part::filtering, nppiSegmentWatershedGetBufferSize_16u_C1R))(in.size(), &bytes));
-  const auto scratch = call.scratch(bytes);
-  const DenseImage dense{stream, labels};
   copy_pixels(stream, in, out);
-  call(table, in.pixels(), out.data(), out.step(), labels.empty() ? Address<void>{} : dense.plane.data(),
-       dense.plane.step(), npp_connectivity(options), NPP_WATERSHED_SEGMENT_BOUNDARIES_NONE, in.size(),
-       Address{scratch.data()});
-  copy_pixels(stream, dense.plane, labels);
+  if (labels.empty()) return flood_in_place(call, out, labels);
+  // NPP's own numbers for the basins need not include 0, and its renumbering then leaves a gap.
+  const ScratchImage scratch{stream, in_image.extent, labels.pixels()};
+  const Plane basins{operation, "labels", scratch.view};
+  flood_in_place(call, out, basins);
+  label_areas(call, basins, labels, Connectivity::eight);
 }
 
 }  // namespace kiln::npp

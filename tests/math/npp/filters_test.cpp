@@ -156,6 +156,23 @@ TEST_CASE("blurring leaves a flat area as it is, although NPP rounds down") {
   });
 }
 
+TEST_CASE("the widest windows and the tallest image work") {
+  NEEDS_GPU();
+  const Stream stream;
+  const auto white = [](int, int, int) { return 65535; };
+  const Scene scene{stream, {ChannelType::uint16, 1}, {3, 2}, Placement::tight, false};
+  const DeviceImage in = scene.upload({scene.format, scene.extent, white});
+  const auto check = [&](Extent size, const std::function<void(ImageOut)>& call) {
+    const DeviceImage out = scene.output(scene.format, size);
+    call(out.view);
+    out.expect(white);
+  };
+  check(scene.extent, [&](ImageOut out) { npp::box_filter(stream, in.view, out, {.size = {181, 181}}); });
+  check(scene.extent, [&](ImageOut out) { npp::median_filter(stream, in.view, out, {.size = {63, 63}}); });
+  check(scene.extent, [&](ImageOut out) { npp::erode(stream, in.view, out, {.size = {255, 255}}); });
+  check({2, 65535}, [&](ImageOut out) { npp::resize(stream, in.view, out); });
+}
+
 TEST_CASE("Gaussians stay right after more sigmas than kiln keeps") {
   NEEDS_GPU();
   const Stream stream;

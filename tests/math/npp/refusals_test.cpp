@@ -49,6 +49,7 @@ TEST_CASE("a view that NPP cannot address is refused") {
   REFUSED(convert(unused, image_at<float>(1, {6, 4}, 26), out), "pitch of 26 bytes must be multiples of 4");
   REFUSED(sum(unused, image_at<float4>(1, {6, 4}, 100)), "pitch of 100 bytes must be multiples of 16");
   REFUSED(sum(unused, image_at<float>(1, {6, 2049}, 1 << 20)), "it spans 2 GiB or more");
+  REFUSED(sum(unused, image_at<float>(1, {6, 65536})), "it must have at most 65535 rows");
   REFUSED(sum(unused, image_at<float>(1, {0, 4})), "in is 0x4 float, but it must have a pixel");
   REFUSED(resize(unused, image_at<float>(1, {0, 4}), out), "an empty image has no pixels to give");
 }
@@ -112,6 +113,7 @@ TEST_CASE("a value must fit the pixels") {
 TEST_CASE("windows, regions and maps are checked") {
   const auto in = image_at<uint8_t>(1), out = image_at<uint8_t>(2), small = image_at<uint8_t>(3, {3, 3});
   REFUSED(box_filter(unused, in, out, {.size = {0, 3}}), "the window is 0x3");
+  REFUSED(box_filter(unused, in, out, {.size = {182, 3}}), "two sides of 1 to 181 pixels");
   REFUSED(median_filter(unused, in, out, {.size = {3, -3}}), "two sides of 1 to 63 pixels");
   REFUSED(box_filter(unused, in, out, {.anchor = Offset{3, 0}}), "the anchor (3, 0) is outside the 3x3 window");
   REFUSED(box_filter(unused, in, small, {.region = Offset{4, 0}}), "out must fit into in at (4, 0)");

@@ -144,30 +144,50 @@ TEST_CASE("a watershed follows the steepest way down from each pixel") {
                           [&](int x, int y, int) { return int(noise(x, y) * 0.96) / 9 * 9 + x % 3 * 3 + y % 3; }};
     const DeviceImage in = scene.upload(picture), out = scene.output(),
                       labels = scene.output(label_pixels, scene.extent);
-    for (const auto connectivity : {Connectivity::four, Connectivity::eight}) {
-      CAPTURE(connectivity);
-      Labels sinks;
-      for (int start = 0; start < int(picture.values.size()); ++start) {
-        int pixel = start;
-        for (int from = -1; from != pixel;) {
-          from = pixel;
-          for (const int other : neighbours(picture, from, connectivity)) {
-            if (picture.values[other] < picture.values[pixel]) pixel = other;
-          }
+    Labels sinks;
+    for (int start = 0; start < int(picture.values.size()); ++start) {
+      int pixel = start;
+      for (int from = -1; from != pixel;) {
+        from = pixel;
+        for (const int other : neighbours(picture, from, Connectivity::eight)) {
+          if (picture.values[other] < picture.values[pixel]) pixel = other;
         }
-        sinks.push_back(pixel);
       }
-      const auto lowest = [&](int x, int y, int) { return picture.values[sinks[y * picture.width + x]]; };
-      npp::watershed(scene.stream, in.view, out.view, as_labels(labels), {connectivity});
-      out.expect(lowest);
-      CHECK(numbered_in_order(read_labels(scene, labels)) == numbered_in_order(sinks));
-      CHECK(npp::compress_labels(scene.stream, as_labels(labels)) == std::set(sinks.begin(), sinks.end()).size());
-
-      const DeviceImage both = scene.upload(picture);
-      npp::watershed(scene.stream, both.view, both.view, {}, {connectivity});
-      both.expect(lowest);
+      sinks.push_back(pixel);
     }
-    in.expect(picture);
+    const auto lowest = [&](int x, int y, int) { return picture.values[sinks[y * picture.width + x]]; };
+    npp::watershed(scene.stream, in.view, out.view, as_labels(labels));
+    out.expect(lowest);
+    CHECK(npp::compress_labels(scene.stream, as_labels(labels)) == std::set(sinks.begin(), sinks.end()).size());
+    CHECK(read_labels(scene, labels) == numbered_in_order(sinks));
+
+    npp::watershed(scene.stream, in.view, in.view);
+    in.expect(lowest);
+  });
+}
+
+TEST_CASE("a flat area is a basin only if it has no way down") {
+  NEEDS_GPU();
+  for_each_scene(Pixels::integer_gray, [](const Scene& scene) {
+    const Picture noise = scene.random();
+    const Picture terraces{scene.format, scene.extent,
+                           [&](int x, int y, int) { return int(noise(x / 7, y / 3)) % 4 * 60; }};
+    const Labels flats = flooded(terraces, Connectivity::eight);
+    std::set minima(flats.begin(), flats.end());
+    for (int pixel = 0; pixel < int(flats.size()); ++pixel) {
+      for (const int other : neighbours(terraces, pixel, Connectivity::eight)) {
+        if (terraces.values[other] < terraces.values[pixel]) minima.erase(flats[pixel]);
+      }
+    }
+    const DeviceImage image = scene.upload(terraces), labels = scene.output(label_pixels, scene.extent);
+    npp::watershed(scene.stream, image.view, image.view, as_labels(labels));
+    CHECK(npp::compress_labels(scene.stream, as_labels(labels)) == minima.size());
+
+    const Labels basins = read_labels(scene, labels);
+    std::map<std::uint32_t, double> floors;
+    for (const std::uint32_t pixel : minima) floors[basins[pixel]] = terraces.values[pixel];
+    CHECK(floors.size() == minima.size());
+    image.expect([&](int x, int y, int) { return floors[basins[y * terraces.width + x]]; });
   });
 }
 
