@@ -62,6 +62,10 @@ extern Floats state;
 void one_step();
 }  // namespace graphs_md
 
+namespace jpeg_md {
+extern std::string file;
+}
+
 namespace launching_md {
 extern kiln::Stream other_stream;
 extern const void* address;
