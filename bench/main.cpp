@@ -43,6 +43,7 @@ constexpr std::array groups{
     Group{"hit", "a disk hit in a fresh process", measure_disk_hits, Needs::gpu},
     Group{"lookup", "a kernel look-up", measure_lookups, Needs::gpu},
     Group{"launch", "a checked launch, and a graph's replay", measure_launches, Needs::gpu},
+    Group{"graphs", "a loop in a graph, memory nodes, L2 windows and compression", measure_graphs, Needs::gpu},
     Group{"python", "importing the Python package, and a launch from Python", measure_python},
     Group{"transfer", "an allocation, a copy and a fill", measure_transfers, Needs::gpu},
     Group{"algorithms", "the algorithms, against a copy, CuPy and CUB", measure_algorithms, Needs::gpu},

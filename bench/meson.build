@@ -18,7 +18,7 @@ executable('kiln-bench', math_sources,
   'harness/allocations.cpp', 'harness/bare.cpp', 'harness/machine_code.cpp', 'harness/probe.cpp', 'harness/report.cpp',
   'harness/timing.cpp',
   'launch/algorithms.cpp', 'launch/launch.cpp', 'launch/lookup.cpp', 'launch/transfer.cpp', 'launch/tuning.cpp',
-  'launch/python.cpp',
+  'launch/graphs.cpp', 'launch/python.cpp',
   # Built again here, since the tests may be switched off.
   '../tests/support/environment.cpp', '../tests/support/files.cpp', '../tests/support/process.cpp',
   '../tests/remote/redis_server.cpp', '../tests/remote/server_process.cpp',

@@ -1,5 +1,6 @@
 // Solves Poisson's equation on a grid by conjugate gradients. One iteration mixes cuSPARSE, cuBLAS and two kernels that
-// are compiled at run time. Its scalars stay on the device, so it is captured once and replayed as a graph.
+// are compiled at run time. Its scalars stay on the device, and a third kernel tests them there, so one launch of a
+// graph iterates until the solution has converged.
 #include <cmath>
 #include <iostream>
 #include <kiln/blas.hpp>
@@ -12,19 +13,24 @@ namespace {
 constexpr int side = 128;
 constexpr int n = side * side;
 
-// The guards keep an iteration harmless once the residual is exactly zero.
 constexpr const char* updates = R"(
+  #include <kiln/device/condition.cuh>
   __global__ void advance(const double* rr, const double* pq, const double* p, const double* q, double* x, double* r,
                           int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i >= n || *pq == 0) return;
+    if (i >= n) return;
     double step = *rr / *pq;
     x[i] += step * p[i];
     r[i] -= step * q[i];
   }
   __global__ void turn(const double* rr, const double* next_rr, const double* r, double* p, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n && *rr != 0) p[i] = r[i] + *next_rr / *rr * p[i];
+    if (i < n) p[i] = r[i] + *next_rr / *rr * p[i];
+  }
+  __global__ void decide(kiln::Condition more, const double* next_rr, double* rr, double enough, int* steps, int most) {
+    *rr = *next_rr;
+    ++*steps;
+    more.set(*rr > enough && *steps < most);
   })";
 
 /// The five-point stencil, as CSR.
@@ -69,6 +75,7 @@ int main() try {
   kiln::Program program = jit.program(kiln::Source::text(updates));
   auto advance = program.kernel<void(In, In, In, In, double*, double*, int)>("advance");
   auto turn = program.kernel<void(In, In, In, double*, int)>("turn");
+  auto decide = program.kernel<void(kiln::Condition, In, double*, double, int*, int)>("decide");
 
   kiln::Stream stream;
   const Laplacian host;
@@ -79,25 +86,29 @@ int main() try {
   // From x = 0, the residual r and the direction p are both b.
   kiln::DeviceBuffer<double> x{stream, n}, r{stream, n}, p{stream, n}, q{stream, n};
   kiln::DeviceBuffer<double> rr{stream, 1}, next_rr{stream, 1}, pq{stream, 1};
+  kiln::DeviceBuffer<int> steps{stream, 1};
+  steps.zero(stream);
   x.zero(stream);
   r.fill(stream, 1);
   p.fill(stream, 1);
   kiln::blas::dot(stream, r, r, rr);
 
-  const kiln::GraphExec iteration{kiln::capture(stream, [&] {
-    kiln::sparse::spmv(stream, a, p, q);
-    kiln::blas::dot(stream, p, q, pq);
-    stream.launch(advance, kiln::over(n), rr, pq, p, q, x, r, n);
-    kiln::blas::dot(stream, r, r, next_rr);
-    stream.launch(turn, kiln::over(n), rr, next_rr, r, p, n);
-    rr.copy_from(stream, next_rr);
+  constexpr double tolerance = 1e-10;
+  const kiln::GraphExec solve{kiln::capture(stream, [&] {
+    const kiln::Condition more = kiln::make_condition(stream, 1);
+    kiln::capture_while(stream, more, [&](kiln::StreamRef body) {
+      kiln::sparse::spmv(body, a, p, q);
+      kiln::blas::dot(body, p, q, pq);
+      body.launch(advance, kiln::over(n), rr, pq, p, q, x, r, n);
+      kiln::blas::dot(body, r, r, next_rr);
+      body.launch(turn, kiln::over(n), rr, next_rr, r, p, n);
+      body.launch(decide, {}, more, next_rr, rr, tolerance * tolerance * n, steps, 2000);
+    });
   })};
+  stream.launch(solve);
 
-  // Reading the residual waits for the GPU, so it is done only now and then.
-  int iterations = 0;
-  while (iterations < 2000 && std::sqrt(rr.read(stream, 0) / n) > 1e-10) {
-    for (int i = 0; i < 20; ++i, ++iterations) stream.launch(iteration);
-  }
+  // The host checks the solution with its own arithmetic.
+  const int iterations = steps.read(stream, 0);
   const double residual = host.residual(x.to_vector(stream));
   std::cout << n << " unknowns, " << iterations << " iterations, relative residual " << residual << '\n';
   return residual < 1e-9 ? 0 : 1;

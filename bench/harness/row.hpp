@@ -50,6 +50,7 @@ void measure_dnn(const Setup& setup);
 void measure_include_cost(const Setup& setup);
 void measure_lookups(const Setup& setup);
 void measure_launches(const Setup& setup);
+void measure_graphs(const Setup& setup);
 void measure_memory(const Setup& setup);
 void measure_tuning(const Setup& setup);
 void measure_fft(const Setup& setup);

@@ -4,6 +4,7 @@
 /// Recording a stream's work as a graph.
 
 #include <concepts>
+#include <functional>
 #include <utility>
 
 #include "kiln/api.hpp"
@@ -49,5 +50,26 @@ Graph capture(StreamRef stream, Work&& work, const CaptureOptions& options = {})
   std::forward<Work>(work)();
   return recording.finish();
 }
+
+/// Queues the work of a conditional node's body. It is called once, with a stream that is being captured and lasts only
+/// as long as the call. A pool's buffer that is made on that stream is plain memory, which the graph keeps.
+using BodyWork = std::function<void(StreamRef)>;
+
+/// As `GraphRef::make_condition`, for the graph or the body that the stream is capturing. Throws ArgumentError if it is
+/// capturing none.
+KILN_API Condition make_condition(StreamRef stream, unsigned initial = 0);
+
+/// These add a conditional node to the stream's capture, as the `add_*` functions of GraphRef do, and capture its
+/// bodies. A switch's `work` is called for each case, with its number. They throw ArgumentError if the stream is not
+/// being captured or a body cannot hold its work, DriverError, and what the work throws. That spoils the capture. @{
+KILN_API void capture_if(StreamRef stream, Condition condition, const BodyWork& then, const BodyWork& otherwise = {});
+KILN_API void capture_while(StreamRef stream, Condition condition, const BodyWork& work);
+KILN_API void capture_switch(StreamRef stream, Condition condition, unsigned cases,
+                             const std::function<void(StreamRef, unsigned)>& work);
+/// @}
+
+/// Adds what `work` queues to a body from `ConditionalNode::body`, and returns the node with which that ends. It throws
+/// as `capture_while` does, and the body may then have a part of the work.
+KILN_API GraphNode capture_body(GraphRef body, const Dependencies& after, const BodyWork& work);
 
 }  // namespace kiln

@@ -44,6 +44,10 @@ struct DeviceProperties {
   bool managed_memory = false;             ///< A ManagedBuffer can be made.
   bool concurrent_managed_access = false;  ///< The host may touch managed memory while kernels run.
   bool pageable_memory_access = false;     ///< Kernels may use any host pointer.
+  bool compressible_memory = false;        ///< A VirtualBuffer can be compressible.
+
+  std::size_t max_persisting_l2_cache = 0;  ///< The most that `DeviceLimit::persisting_l2_cache` can be.
+  std::size_t max_l2_window = 0;            ///< The largest window for `set_l2_window`; 0 if it has none.
 };
 
 /// A setting of a device's primary context. All but the count of launches are in bytes.

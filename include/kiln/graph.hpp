@@ -3,6 +3,7 @@
 /// @file
 /// Graphs, which describe work once so that it can be launched many times.
 
+#include <concepts>
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
@@ -18,11 +19,16 @@
 #include "kiln/detail/native.hpp"
 #include "kiln/device.hpp"
 #include "kiln/launch_config.hpp"
+#include "kiln/shared/condition.hpp"
 #include "kiln/span.hpp"
 
 namespace kiln {
 
+class ConditionalNode;
+
 namespace detail {
+
+class BodyRecorder;
 
 KILN_API void destroy_graph(CUgraph_st* graph, CUctx_st* context) noexcept;
 
@@ -66,8 +72,9 @@ NodeFill node_fill(To& to, const T& value) {
 
 }  // namespace detail
 
-/// What a graph's node does. `host` runs a function on the host, and `child` another graph.
-enum class NodeKind { kernel, copy, fill, host, child, empty, other };
+/// What a graph's node does. `host` runs a function on the host, and `child` another graph. `other` is any kind that is
+/// not listed.
+enum class NodeKind { kernel, copy, fill, host, child, empty, other, conditional, allocation, free };
 
 /// One step of a graph. Cheap to copy, and valid for as long as its Graph lives.
 class KILN_API GraphNode {
@@ -104,6 +111,13 @@ class Dependencies {
 
  private:
   std::vector<GraphNode> nodes_;
+};
+
+/// What `GraphRef::add_allocation` adds.
+template <class T>
+struct AllocationNode {
+  GraphNode node;        ///< The nodes that use the memory must wait for this one.
+  DeviceSpan<T> memory;  ///< Its address is the same at every launch.
 };
 
 /// A graph that someone else owns. Cheap to copy. One thread at a time may use a graph.
@@ -150,19 +164,53 @@ class KILN_API GraphRef {
     return add(after, detail::erase_callable(std::forward<Function>(function)));
   }
 
-  /// Adds a node that runs a copy of `child` as it is now.
+  /// Adds a node that runs a copy of `child` as it is now. That must have no conditional, allocation or free node.
   GraphNode add_child(const Dependencies& after, GraphRef child) const;
   /// Adds a node that does nothing, but stands for all of `after`.
   GraphNode add_empty(const Dependencies& after) const;
   /// Makes a node that is already there wait for more.
   void add_dependencies(const Dependencies& after, GraphNode node) const;
 
+  /// Makes the condition for one conditional node of this graph. Each launch begins by setting it to `initial`.
+  Condition make_condition(unsigned initial = 0) const;
+  /// Adds a node whose body runs if the condition is not 0.
+  ConditionalNode add_if(const Dependencies& after, Condition condition) const;
+  /// Adds a node that runs body 0 if the condition is not 0, and otherwise body 1. Needs a driver for CUDA 12.8.
+  ConditionalNode add_if_else(const Dependencies& after, Condition condition) const;
+  /// Adds a node whose body runs again and again, for as long as the condition is not 0.
+  ConditionalNode add_while(const Dependencies& after, Condition condition) const;
+  /// Adds a node that runs the body whose number the condition is, or none if that is `cases` or more. Needs a driver
+  /// for CUDA 12.8. Throws ArgumentError if `cases` is 0.
+  ConditionalNode add_switch(const Dependencies& after, Condition condition, unsigned cases) const;
+
+  /// Adds a node that allocates `count` uninitialised elements at each launch. They last until a free node, of this
+  /// graph or another, or until `free_graph_memory`. Throws ArgumentError if the size in bytes overflows.
+  template <class T, std::integral Count>
+  AllocationNode<T> add_allocation(const Dependencies& after, Count count) const {
+    const auto size = static_cast<std::size_t>(count);
+    const auto [node, address] = allocate(after, size, sizeof(T));
+    return {node, {static_cast<T*>(address), size}};
+  }
+  /// Adds a node that frees the memory of an allocation node. It must wait for every node that uses the memory.
+  template <class T>
+  GraphNode add_free(const Dependencies& after, DeviceSpan<T> memory) const {
+    return release(after, memory.data());
+  }
+
  private:
+  friend class detail::BodyRecorder;
   friend class Graph;
   friend class GraphExec;
 
-  GraphRef(CUgraph_st* graph, CUctx_st* context) noexcept : graph_{graph}, context_{context} {}
+  GraphRef(CUgraph_st* graph, CUctx_st* context, CUgraph_st* outermost = nullptr) noexcept
+      : graph_{graph}, context_{context}, outermost_{outermost} {}
 
+  /// The graph that keeps this one's kernels alive.
+  CUgraph_st* holder() const noexcept { return outermost_ != nullptr ? outermost_ : graph_; }
+
+  ConditionalNode add(const Dependencies& after, Condition condition, int type, unsigned bodies) const;
+  std::pair<GraphNode, void*> allocate(const Dependencies& after, std::size_t count, std::size_t element_size) const;
+  GraphNode release(const Dependencies& after, const void* address) const;
   GraphNode add(const Dependencies& after, const detail::KernelCall& call, const LaunchConfig& config) const;
   GraphNode add(const Dependencies& after, const detail::NodeCopy& copy) const;
   GraphNode add(const Dependencies& after, const detail::NodeFill& fill) const;
@@ -170,6 +218,25 @@ class KILN_API GraphRef {
 
   CUgraph_st* graph_;
   CUctx_st* context_ = nullptr;
+  CUgraph_st* outermost_ = nullptr;  // Null unless this is a body.
+};
+
+/// A node that runs its bodies as a Condition says. Each body is a graph, which begins empty and belongs to the node.
+/// Adding a host, allocation or free node to a body throws ArgumentError.
+class KILN_API ConditionalNode : public GraphNode {
+ public:
+  /// How many bodies it has.
+  std::size_t body_count() const noexcept { return bodies_.size(); }
+  /// One body, to add nodes to. Throws ArgumentError if there is none at `index`.
+  GraphRef body(std::size_t index = 0) const;
+
+ private:
+  friend class GraphRef;
+
+  ConditionalNode(GraphNode node, std::vector<GraphRef> bodies) noexcept
+      : GraphNode{node}, bodies_{std::move(bodies)} {}
+
+  std::vector<GraphRef> bodies_;
 };
 
 /// Owns a description of work, which a GraphExec makes ready to launch.
@@ -193,5 +260,18 @@ class KILN_API Graph : public GraphRef {
 
   detail::Owned<CUgraph_st, detail::destroy_graph> owned_;
 };
+
+namespace detail {
+KILN_API void free_graph_memory(StreamRef stream, const void* address);
+}  // namespace detail
+
+/// Frees, in the stream's order, what a launch of a graph has allocated and left. Throws DriverError.
+template <class T>
+void free_graph_memory(StreamRef stream, DeviceSpan<T> memory) {
+  detail::free_graph_memory(stream, memory.data());
+}
+
+/// Gives back to the device what the driver keeps for allocation nodes and no graph is using. Throws DriverError.
+KILN_API void trim_graph_memory(Device device);
 
 }  // namespace kiln

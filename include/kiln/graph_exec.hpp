@@ -33,6 +33,12 @@ class KILN_API GraphExecRef {
   CUgraphExec_st* exec_;
 };
 
+/// The options of a GraphExec.
+struct GraphExecOptions {
+  /// Each launch first frees what the one before allocated and left. Otherwise such a launch throws DriverError.
+  bool free_before_launch = false;
+};
+
 /// Owns a graph in the form that can be launched. It may outlive the graph, and its launches may outlive it. A change
 /// holds from the next launch on. Its functions throw DriverError. A moved-from one may only be assigned to or
 /// destroyed.
@@ -42,8 +48,9 @@ class KILN_API GraphExecRef {
 /// kept until `update`, or until this is destroyed.
 class KILN_API GraphExec : public GraphExecRef {
  public:
-  /// Instantiates the graph as it is now.
-  explicit GraphExec(GraphRef graph);
+  /// Instantiates the graph as it is now. One with a conditional, allocation or free node can have only one GraphExec
+  /// at a time.
+  explicit GraphExec(GraphRef graph, const GraphExecOptions& options = {});
 
   /// Takes every node's parameters from a graph of the same shape, such as a new capture of the same calls.
   /// Throws ArgumentError, and changes nothing, if the driver cannot do that in place.

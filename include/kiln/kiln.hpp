@@ -21,6 +21,7 @@
 #include "kiln/instantiate.hpp"
 #include "kiln/ipc.hpp"
 #include "kiln/kernel.hpp"
+#include "kiln/l2_cache.hpp"
 #include "kiln/log.hpp"
 #include "kiln/managed.hpp"
 #include "kiln/memory_pool.hpp"

@@ -13,6 +13,12 @@
 
 namespace kiln {
 
+/// The options of a VirtualBuffer.
+struct VirtualBufferOptions {
+  /// Asks for memory that the GPU compresses on its way to and from the L2 cache. It may get plain memory instead.
+  bool compressible = false;
+};
+
 namespace detail {
 
 struct Reservation;
@@ -22,11 +28,12 @@ KILN_API void destroy_reservation(Reservation* reservation, CUctx_st* context) n
 class KILN_API VirtualMemory {
  public:
   VirtualMemory() = default;
-  VirtualMemory(StreamRef stream, std::size_t max_count, std::size_t element_size);
+  VirtualMemory(StreamRef stream, std::size_t max_count, std::size_t element_size, const VirtualBufferOptions& options);
 
   void* address() const noexcept;
   std::size_t max_count() const noexcept;
   std::size_t mapped_count() const noexcept;
+  bool compressible() const noexcept;
   void grow(std::size_t count);
   void shrink(StreamRef stream, std::size_t count);
   void allow_access(Device device);
@@ -45,7 +52,8 @@ class VirtualBuffer : public detail::BufferBase<T> {
   VirtualBuffer() = default;
   /// An empty buffer on the stream's device. It reserves only addresses, so `max_size` may exceed the GPU's memory.
   template <std::integral Count>
-  VirtualBuffer(StreamRef stream, Count max_size) : memory_{stream, static_cast<std::size_t>(max_size), sizeof(T)} {
+  VirtualBuffer(StreamRef stream, Count max_size, const VirtualBufferOptions& options = {})
+      : memory_{stream, static_cast<std::size_t>(max_size), sizeof(T), options} {
     resize(0);
   }
 
@@ -53,6 +61,8 @@ class VirtualBuffer : public detail::BufferBase<T> {
   std::size_t max_size() const noexcept { return memory_.max_count(); }
   /// The number of elements that have memory behind them.
   std::size_t capacity() const noexcept { return memory_.mapped_count(); }
+  /// Whether the driver granted compression for all of `capacity`. False while that is 0.
+  bool is_compressible() const noexcept { return memory_.compressible(); }
 
   /// Changes the number of elements. New elements are uninitialised. Kernels may go on using the old ones meanwhile.
   /// Throws ArgumentError above `max_size`. A failure changes nothing.

@@ -30,7 +30,7 @@ constexpr std::array narrow_types{
 
 /// The header for each word that may appear in a type's name. Their fixed order lets sources share a precompiled
 /// header.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> type_headers{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 12> type_headers{{
     {"__half", "cuda_fp16.h"},
     {"__nv_bfloat16", "cuda_bf16.h"},
     {"__nv_fp8", "cuda_fp8.h"},
@@ -38,6 +38,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 11> type_hea
     {"std::byte", "cstddef"},
     {"std::complex", "complex"},
     {"std::pair", "utility"},
+    {"kiln::Condition", "kiln/device/condition.cuh"},
     {"kiln::ErrorFlagRef", "kiln/device/error_flag.cuh"},
     {"kiln::KernelSpan", "kiln/device/span.cuh"},
     {"kiln::SmallMatrix", "kiln/device/small_matrix.cuh"},

@@ -4,6 +4,9 @@ foreach folder : math_built
   subdir(folder)
   math_tests += {folder: sources}
 endforeach
+if 'blas' in math_built and 'fft' in math_built and 'random' in math_built
+  math_tests += {'loop': files('loop_test.cpp')}
+endif
 
 foreach name, sources : math_tests
   test(name,

@@ -29,12 +29,14 @@ KILN_CHECK_LAYOUTS(class ArgumentList, struct BlockNeeds, class Capture, struct 
                    class Module, struct Occupancy, struct PriorityRange, class ProfileRange, class Stream,
                    struct StreamOptions, class StreamRef, struct Trace, struct TraceEvent, class Tracer,
                    struct TracerOptions);
+KILN_CHECK_LAYOUTS(class ConditionalNode, struct GraphExecOptions);
 
 // Memory.
 KILN_CHECK_LAYOUTS(struct ArrayOptions, struct Extent, struct IpcMemoryHandle, class Location, struct ManagedInfo,
                    class MemoryPool, struct MemoryPoolOptions, class MemoryPoolRef, struct MemoryPoolUsage,
                    struct Offset, struct PinnedOptions, class Surface, class TensorMap, struct TensorMapOptions,
                    class Texture, struct TextureOptions);
+KILN_CHECK_LAYOUTS(struct L2WindowOptions, struct VirtualBufferOptions);
 
 KILN_CHECK_LAYOUTS(class Error, class ArgumentError, class CacheError, class CacheMissError, class CancelledError,
                    class CompileError, class DriverError, class KernelError, class LibraryError, class LinkError,

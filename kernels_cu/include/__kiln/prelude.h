@@ -38,6 +38,10 @@ __device__ __forceinline__ void cudaTriggerProgrammaticLaunchCompletion() {
   asm volatile("griddepcontrol.launch_dependents;");
 }
 
+// Conditional nodes. The driver supplies the function.
+typedef unsigned long long cudaGraphConditionalHandle;
+extern "C" __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned int);
+
 // As wide as a pointer, as g++'s is.
 #undef NULL
 #define NULL 0L

@@ -88,7 +88,10 @@ DeviceProperties Device::properties() const {
           .virtual_memory = has(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED),
           .managed_memory = has(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
           .concurrent_managed_access = has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS),
-          .pageable_memory_access = has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)};
+          .pageable_memory_access = has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS),
+          .compressible_memory = has(CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED),
+          .max_persisting_l2_cache = bytes(CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE),
+          .max_l2_window = bytes(CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE)};
 }
 
 std::size_t Device::limit(DeviceLimit limit) const {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <cstring>
 
@@ -13,7 +14,11 @@
 #include "lib/launch/driver/host_call.hpp"
 #include "lib/launch/driver/retired.hpp"
 #include "lib/launch/graph/graph_nodes.hpp"
+#include "lib/launch/graph/graph_rules.hpp"
 #include "lib/launch/kernel/kernel_limits.hpp"
+#include "lib/launch/memory/memory.hpp"
+#include "lib/launch/memory/memory_checks.hpp"
+#include "lib/launch/memory/memory_support.hpp"
 
 namespace kiln {
 
@@ -32,20 +37,26 @@ std::vector<CUgraphNode> distinct_nodes(const Dependencies& after) {
   return nodes;
 }
 
-/// Calls one of the driver's `cuGraphAdd*Node`.
+/// Calls one of the driver's `cuGraphAdd*Node`. `what` names the node, with any rule that a refusal may be about.
 template <class Add, class... Parameters>
-CUgraphNode add_node(Add add, const char* kind, CUgraph graph, const Dependencies& after, Parameters... parameters) {
+CUgraphNode add_node(Add add, std::string_view what, CUgraph graph, const Dependencies& after,
+                     Parameters... parameters) {
   const std::vector<CUgraphNode> nodes = distinct_nodes(after);
   const detail::OutsideCapture outside;
   CUgraphNode node = nullptr;
-  check(add(&node, graph, nodes.data(), nodes.size(), parameters...), "add {} node to a graph{}", kind,
+  check(add(&node, graph, nodes.data(), nodes.size(), parameters...), "add to a graph {}{}", what,
         nodes.empty() ? "" : " (its dependencies must be in the same graph)");
   return node;
 }
 
-void add_edge(CUgraph graph, CUgraphNode from, CUgraphNode to, const CUgraphEdgeData& edge) {
-  check(KILN_CU(cuGraphAddDependencies, 12030)(graph, &from, &to, &edge, 1),
-        "add a dependency (it must be new, and between two nodes of this graph)");
+void expect_several_bodies() {
+  int version = 0;
+  check(KILN_CU(cuDriverGetVersion, 2020)(&version), "get the driver's version");
+  if (version < 12080) {
+    throw UnavailableError{
+        detail::format("the NVIDIA driver supports CUDA {}, but an else or a switch needs 12.8: update it",
+                       detail::driver().info.version)};
+  }
 }
 
 CUgraph create_graph() {
@@ -74,6 +85,12 @@ NodeKind GraphNode::kind() const {
       return NodeKind::child;
     case CU_GRAPH_NODE_TYPE_EMPTY:
       return NodeKind::empty;
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+      return NodeKind::conditional;
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+      return NodeKind::allocation;
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+      return NodeKind::free;
     default:
       return NodeKind::other;
   }
@@ -125,29 +142,29 @@ GraphNode GraphRef::add(const Dependencies& after, const detail::KernelCall& cal
   const ContextScope scope{context_};
   const CUDA_KERNEL_NODE_PARAMS parameters = detail::kernel_node(call, config, scope);
   if (detail::is_empty(config.grid)) return add_empty(after);
-  detail::keep_alive(graph_, detail::KernelState::of(call.kernel));
+  detail::keep_alive(holder(), detail::KernelState::of(call.kernel));
 
   // In a graph, a programmatic launch is a kind of edge, which only two kernels can have.
-  std::vector<GraphNode> awaited;
-  std::vector<CUgraphNode> overlapped;
-  for (const CUgraphNode other : distinct_nodes(after)) {
-    if (config.programmatic && GraphNode{other}.kind() == NodeKind::kernel) {
-      overlapped.push_back(other);
-    } else {
-      awaited.emplace_back(other);
+  const auto add_with_edges = [&](CUgraphNode* node, CUgraph graph, const CUgraphNode* others, std::size_t count) {
+    std::vector<CUgraphEdgeData> edges(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!config.programmatic || GraphNode{others[i]}.kind() != NodeKind::kernel) continue;
+      edges[i].from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+      edges[i].type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
     }
-  }
-  const CUgraphNode node = add_node(KILN_CU(cuGraphAddKernelNode, 12000), "a kernel", graph_, awaited, &parameters);
+    CUgraphNodeParams general{};
+    general.type = CU_GRAPH_NODE_TYPE_KERNEL;
+    general.kernel = std::bit_cast<CUDA_KERNEL_NODE_PARAMS_v3>(parameters);  // They have the same fields.
+    return KILN_CU(cuGraphAddNode, 12030)(node, graph, others, edges.data(), count, &general);
+  };
+  // A graph with memory nodes cannot lose a node again, so its edges, which can be refused, come with it.
+  const CUgraphNode node = add_node(add_with_edges, "a kernel node", graph_, after);
+  const detail::NativeConfig native{{.cluster = config.cluster, .cooperative = config.cooperative}, nullptr};
   try {
-    const detail::NativeConfig native{{.cluster = config.cluster, .cooperative = config.cooperative}, nullptr};
     for (const CUlaunchAttribute& attribute : native.attributes()) {
       check(KILN_CU(cuGraphKernelNodeSetAttribute, 11000)(node, attribute.id, &attribute.value),
             "set attribute {} of the node of kernel \"{}\"", static_cast<int>(attribute.id), call.kernel.name());
     }
-    CUgraphEdgeData edge{};
-    edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
-    edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-    for (const CUgraphNode other : overlapped) add_edge(graph_, other, node, edge);
   } catch (...) {
     KILN_CU(cuGraphDestroyNode, 10000)(node);
     throw;
@@ -159,7 +176,7 @@ GraphNode GraphRef::add(const Dependencies& after, const detail::NodeCopy& copy)
   const CUDA_MEMCPY3D parameters = detail::copy_node(copy);
   if (copy.to_count == 0) return add_empty(after);
   const ContextScope scope{context_};
-  return add_node(KILN_CU(cuGraphAddMemcpyNode, 10000), "a copy", graph_, after, &parameters, scope.context());
+  return add_node(KILN_CU(cuGraphAddMemcpyNode, 10000), "a copy node", graph_, after, &parameters, scope.context());
 }
 
 GraphNode GraphRef::add(const Dependencies& after, const detail::NodeFill& fill) const {
@@ -167,30 +184,132 @@ GraphNode GraphRef::add(const Dependencies& after, const detail::NodeFill& fill)
   const ContextScope scope{context_};
   if (detail::fill_words(fill) > 1) return add_child(after, Graph{fill, scope.context()});
   const CUDA_MEMSET_NODE_PARAMS parameters = detail::fill_node(fill, 0);
-  return add_node(KILN_CU(cuGraphAddMemsetNode, 10000), "a fill", graph_, after, &parameters, scope.context());
+  return add_node(KILN_CU(cuGraphAddMemsetNode, 10000), "a fill node", graph_, after, &parameters, scope.context());
 }
 
 GraphNode GraphRef::add(const Dependencies& after, detail::HostFunction function) const {
+  if (outermost_ != nullptr) detail::expect_fit_for_body(NodeKind::host);
   const ContextScope scope{context_};
   const detail::HostNode host = detail::host_node(std::move(function), scope.context());
   detail::keep_alive(graph_, host.owner);
-  return add_node(KILN_CU(cuGraphAddHostNode, 10000), "a host", graph_, after, &host.parameters);
+  return add_node(KILN_CU(cuGraphAddHostNode, 10000), "a host node", graph_, after, &host.parameters);
 }
 
 GraphNode GraphRef::add_child(const Dependencies& after, GraphRef child) const {
   const ContextScope scope{context_};
-  for (const auto& held : detail::holdings_of(child.native())) detail::keep_alive(graph_, held);
-  return add_node(KILN_CU(cuGraphAddChildGraphNode, 10000), "a child", graph_, after, child.native());
+  if (outermost_ != nullptr) detail::expect_fit_for_body(child);
+  detail::expect_copyable(child);
+  for (const auto& held : detail::holdings_of(child.holder())) detail::keep_alive(holder(), held);
+  return add_node(KILN_CU(cuGraphAddChildGraphNode, 10000), "a child node", graph_, after, child.native());
 }
 
 GraphNode GraphRef::add_empty(const Dependencies& after) const {
   const ContextScope scope{context_};
-  return add_node(KILN_CU(cuGraphAddEmptyNode, 10000), "an empty", graph_, after);
+  return add_node(KILN_CU(cuGraphAddEmptyNode, 10000), "an empty node", graph_, after);
 }
 
 void GraphRef::add_dependencies(const Dependencies& after, GraphNode node) const {
   const ContextScope scope{context_};
-  for (const CUgraphNode other : distinct_nodes(after)) add_edge(graph_, other, node.native(), {});
+  const CUgraphNode to = node.native();
+  for (const CUgraphNode from : distinct_nodes(after)) {
+    check(KILN_CU(cuGraphAddDependencies, 12030)(graph_, &from, &to, nullptr, 1),
+          "add a dependency (it must be new, and between two nodes of this graph)");
+  }
+}
+
+Condition GraphRef::make_condition(unsigned initial) const {
+  const ContextScope scope{context_};
+  const detail::OutsideCapture outside;
+  CUgraphConditionalHandle handle = 0;
+  check(KILN_CU(cuGraphConditionalHandleCreate, 12030)(&handle, graph_, scope.context(), initial,
+                                                       CU_GRAPH_COND_ASSIGN_DEFAULT),
+        "make a condition");
+  return Condition{handle};
+}
+
+ConditionalNode GraphRef::add_if(const Dependencies& after, Condition condition) const {
+  return add(after, condition, CU_GRAPH_COND_TYPE_IF, 1);
+}
+
+ConditionalNode GraphRef::add_if_else(const Dependencies& after, Condition condition) const {
+  expect_several_bodies();
+  return add(after, condition, CU_GRAPH_COND_TYPE_IF, 2);
+}
+
+ConditionalNode GraphRef::add_while(const Dependencies& after, Condition condition) const {
+  return add(after, condition, CU_GRAPH_COND_TYPE_WHILE, 1);
+}
+
+ConditionalNode GraphRef::add_switch(const Dependencies& after, Condition condition, unsigned cases) const {
+  constexpr unsigned most = 1U << 16;  // Each is a graph, so a negative count would take all memory.
+  if (cases == 0 || cases > most) {
+    throw ArgumentError{detail::format("a switch has {} cases, but must have from 1 to {}", cases, most)};
+  }
+  expect_several_bodies();
+  return add(after, condition, CU_GRAPH_COND_TYPE_SWITCH, cases);
+}
+
+ConditionalNode GraphRef::add(const Dependencies& after, Condition condition, int type, unsigned bodies) const {
+  const ContextScope scope{context_};
+  CUgraphNodeParams parameters{};
+  parameters.type = CU_GRAPH_NODE_TYPE_CONDITIONAL;
+  parameters.conditional = {.handle = condition.native(),
+                            .type = static_cast<CUgraphConditionalNodeType>(type),
+                            .size = bodies,
+                            .phGraph_out = nullptr,
+                            .ctx = scope.context()};
+  const CUgraphNode node = add_node(KILN_CU(cuGraphAddNode, 12020),
+                                    "a conditional node (its condition must be of that graph, and serve no other node)",
+                                    graph_, after, &parameters);
+  std::vector<GraphRef> made;
+  for (const CUgraph body : std::span{parameters.conditional.phGraph_out, bodies}) {
+    made.push_back({body, scope.context(), holder()});
+  }
+  return {node, std::move(made)};
+}
+
+GraphRef ConditionalNode::body(std::size_t index) const {
+  if (index >= bodies_.size()) {
+    throw ArgumentError{detail::format("there is no body {} in a conditional node that has {}", index, bodies_.size())};
+  }
+  return bodies_[index];
+}
+
+std::pair<GraphNode, void*> GraphRef::allocate(const Dependencies& after, std::size_t count,
+                                               std::size_t element_size) const {
+  const std::size_t bytes = detail::allocation_bytes(count, element_size);
+  if (outermost_ != nullptr) detail::expect_fit_for_body(NodeKind::allocation);
+  if (bytes == 0) return {add_empty(after), nullptr};
+  const ContextScope scope{context_};
+  detail::require_pools(detail::memory_support(scope.device()), "add an allocation node");
+  CUDA_MEM_ALLOC_NODE_PARAMS parameters{};
+  parameters.poolProps.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  parameters.poolProps.location = detail::location_of(scope.device());
+  parameters.bytesize = bytes;
+  const CUgraphNode node =
+      add_node(KILN_CU(cuGraphAddMemAllocNode, 11040), "an allocation node", graph_, after, &parameters);
+  return {node, reinterpret_cast<void*>(parameters.dptr)};
+}
+
+GraphNode GraphRef::release(const Dependencies& after, const void* address) const {
+  if (outermost_ != nullptr) detail::expect_fit_for_body(NodeKind::free);
+  if (address == nullptr) return add_empty(after);
+  const ContextScope scope{context_};
+  return add_node(KILN_CU(cuGraphAddMemFreeNode, 11040),
+                  "a free node (its memory must be that of an allocation node, and have no other free node)", graph_,
+                  after, detail::device_pointer(address));
+}
+
+void detail::free_graph_memory(StreamRef stream, const void* address) {
+  if (address == nullptr) return;
+  const ContextScope scope{stream};
+  check(KILN_CU(cuMemFreeAsync, 11020)(device_pointer(address), stream.native()),
+        "free a graph's memory (a launch must have allocated it, and not freed it)");
+}
+
+void trim_graph_memory(Device device) {
+  const detail::OutsideCapture outside;
+  check(KILN_CU(cuDeviceGraphMemTrim, 11040)(device.ordinal()), "trim the graphs' memory of GPU {}", device.ordinal());
 }
 
 Graph::Graph() : Graph{Device::current()} {}
@@ -203,7 +322,7 @@ Graph::Graph(Device device) : GraphRef{nullptr} {
 Graph::Graph(const detail::NodeFill& fill, CUctx_st* context) : Graph{create_graph(), context} {
   for (std::size_t word = 0; word < detail::fill_words(fill); ++word) {
     const CUDA_MEMSET_NODE_PARAMS parameters = detail::fill_node(fill, word);
-    add_node(KILN_CU(cuGraphAddMemsetNode, 10000), "a fill", native(), {}, &parameters, context);
+    add_node(KILN_CU(cuGraphAddMemsetNode, 10000), "a fill node", native(), {}, &parameters, context);
   }
 }
 

@@ -1,6 +1,5 @@
 #include "kiln/graph_exec.hpp"
 
-#include <array>
 #include <memory>
 
 #include "kiln/error.hpp"
@@ -8,6 +7,7 @@
 #include "lib/launch/driver/host_call.hpp"
 #include "lib/launch/driver/retired.hpp"
 #include "lib/launch/graph/graph_nodes.hpp"
+#include "lib/launch/graph/graph_rules.hpp"
 #include "lib/launch/kernel/kernel_limits.hpp"
 
 namespace kiln {
@@ -42,11 +42,11 @@ const char* update_obstacle(CUgraphExecUpdateResult result) {
 }
 
 /// Returns what stood in the way, or null.
-const char* update_exec(detail::GraphExecState& state, CUcontext context, CUgraph graph) {
+const char* update_exec(detail::GraphExecState& state, CUcontext context, CUgraph graph, CUgraph holder) {
   const ContextScope scope{context};
   const OutsideCapture outside;
   detail::destroy_retired();
-  detail::Holdings holdings = detail::holdings_of(graph);
+  detail::Holdings holdings = detail::holdings_of(holder);
   CUgraphExecUpdateResultInfo info{};
   const CUresult status = KILN_CU(cuGraphExecUpdate, 12000)(state.exec, graph, &info);
   if (status == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) return update_obstacle(info.result);
@@ -58,10 +58,9 @@ const char* update_exec(detail::GraphExecState& state, CUcontext context, CUgrap
 }
 
 void expect_kind(GraphNode node, NodeKind wanted) {
-  constexpr std::array names{"a kernel", "a copy", "a fill", "a host", "a child", "an empty", "another kind of"};
   if (const NodeKind kind = node.kind(); kind != wanted) {
-    throw ArgumentError{detail::format("cannot update {} node as {} node", names.at(static_cast<std::size_t>(kind)),
-                                       names.at(static_cast<std::size_t>(wanted)))};
+    throw ArgumentError{
+        detail::format("cannot update {} node as {} node", detail::kind_text(kind), detail::kind_text(wanted))};
   }
 }
 
@@ -86,6 +85,9 @@ void expect_attributes(GraphNode node, const Kernel& kernel, const LaunchConfig&
   }
 }
 
+constexpr std::string_view memory_rule =
+    " (what its last launch allocated must have been freed, or see free_before_launch; what it frees must be "
+    "allocated)";
 constexpr std::string_view node_rule = "(it must be of the graph that was instantiated)";
 
 void set_node_enabled(CUgraphExec exec, CUcontext context, GraphNode node, unsigned enabled) {
@@ -101,7 +103,9 @@ void set_node_enabled(CUgraphExec exec, CUcontext context, GraphNode node, unsig
 
 void StreamRef::launch(GraphExecRef graph) const {
   const ContextScope scope{*this};
-  check(KILN_CU(cuGraphLaunch, 10000)(graph.native(), stream_), "launch a graph");
+  const CUresult status = KILN_CU(cuGraphLaunch, 10000)(graph.native(), stream_);
+  if (status == CUDA_SUCCESS) return;
+  check(status, "launch a graph{}", status == CUDA_ERROR_INVALID_VALUE ? memory_rule : "");
 }
 
 void GraphExecRef::upload(StreamRef stream) const {
@@ -109,25 +113,28 @@ void GraphExecRef::upload(StreamRef stream) const {
   check(KILN_CU(cuGraphUpload, 11010)(exec_, stream.native()), "upload a graph");
 }
 
-GraphExec::GraphExec(GraphRef graph) : GraphExecRef{nullptr} {
+GraphExec::GraphExec(GraphRef graph, const GraphExecOptions& options) : GraphExecRef{nullptr} {
   const ContextScope scope{graph.context_};
   const OutsideCapture outside;
   detail::destroy_retired();
   owned_ = {new detail::GraphExecState, scope.context()};
   detail::GraphExecState& state = *owned_.get();
-  check(KILN_CU(cuGraphInstantiateWithFlags, 11040)(&state.exec, graph.native(), 0), "instantiate a graph");
-  state.holdings = detail::holdings_of(graph.native());
+  CUDA_GRAPH_INSTANTIATE_PARAMS parameters{};
+  if (options.free_before_launch) parameters.flags = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+  const CUresult status = KILN_CU(cuGraphInstantiateWithParams, 12000)(&state.exec, graph.native(), &parameters);
+  if (status != CUDA_SUCCESS) detail::refuse_instantiation(status, parameters.result_out, graph);
+  state.holdings = detail::holdings_of(graph.holder());
   GraphExecRef::operator=(state.exec);
 }
 
 void GraphExec::update(GraphRef graph) {
-  if (const char* obstacle = update_exec(*owned_.get(), owned_.context(), graph.native())) {
+  if (const char* obstacle = update_exec(*owned_.get(), owned_.context(), graph.native(), graph.holder())) {
     throw ArgumentError{detail::format("cannot update from this graph: {}; make a new GraphExec", obstacle)};
   }
 }
 
 bool GraphExec::try_update(GraphRef graph) {
-  return update_exec(*owned_.get(), owned_.context(), graph.native()) == nullptr;
+  return update_exec(*owned_.get(), owned_.context(), graph.native(), graph.holder()) == nullptr;
 }
 
 void GraphExec::set(GraphNode node, const detail::KernelCall& call, const LaunchConfig& config) {
@@ -173,8 +180,9 @@ void GraphExec::set(GraphNode node, detail::HostFunction function) {
 
 void GraphExec::set_child(GraphNode node, GraphRef child) {
   expect_kind(node, NodeKind::child);
+  detail::expect_copyable(child);
   const ContextScope scope{owned_.context()};
-  owned_.get()->holdings.merge(detail::holdings_of(child.native()));
+  owned_.get()->holdings.merge(detail::holdings_of(child.holder()));
   check(KILN_CU(cuGraphExecChildGraphNodeSetParams, 11010)(native(), node.native(), child.native()),
         "update a child node {} (the new child must have the old one's shape)", node_rule);
 }

@@ -1,6 +1,7 @@
 #include "kiln/memory_pool.hpp"
 
 #include "kiln/buffer.hpp"
+#include "lib/launch/driver/body_memory.hpp"
 #include "lib/launch/driver/context.hpp"
 #include "lib/launch/driver/postponed_frees.hpp"
 #include "lib/launch/memory/memory.hpp"
@@ -55,6 +56,8 @@ PoolAllocation::PoolAllocation(StreamRef stream, std::size_t count, std::size_t 
   if (bytes == 0) return;
   // A thread that had no context keeps the one that this gives it.
   if (follows_context(stream_)) context_ = ContextScope{}.context();
+  address_ = borrow_body_memory(stream, bytes);
+  if (address_ != nullptr) return;
   if (!every_gpu_has_pools()) [[unlikely]] {
     address_ = allocate_without_pool(stream, bytes, pool);
     if (address_ != nullptr) return;
@@ -75,6 +78,7 @@ void PoolAllocation::set_stream(StreamRef stream) {
 
 void PoolAllocation::free() noexcept {
   release(context_, [&] {
+    if (give_back_body_memory(stream_, address_)) return;
     if (!every_gpu_has_pools() && free_without_pool(stream_, address_)) return;
     catch_up_frees(context_, stream_);
     const CUresult status = KILN_CU(cuMemFreeAsync, 11020)(device_pointer(address_), stream_);

@@ -10,6 +10,17 @@
 
 namespace kiln::detail {
 
+namespace {
+
+/// The driver gives plain memory without a word when it has no more of the other kind.
+bool has_compression(CUmemGenericAllocationHandle piece) {
+  CUmemAllocationProp given{};
+  return KILN_CU(cuMemGetAllocationPropertiesFromHandle, 10020)(&given, piece) == CUDA_SUCCESS &&
+         given.allocFlags.compressionType == CU_MEM_ALLOCATION_COMP_GENERIC;
+}
+
+}  // namespace
+
 struct Reservation {
   std::size_t mapped() const { return bounds.back(); }
   std::size_t whole_pages(std::size_t count) const { return round_up(count * element_size, page); }
@@ -18,12 +29,14 @@ struct Reservation {
     const std::size_t from = bounds[bounds.size() - 2];
     const CUresult status = KILN_CU(cuMemUnmap, 10020)(start + from, mapped() - from);
     bounds.pop_back();
+    compressible = std::min(compressible, from);
     return status;
   }
 
   std::size_t max_count = 0;
   std::size_t element_size = 0;
   std::size_t page = 0;
+  std::size_t compressible = 0;  // The bytes before the first plain piece.
   CUdeviceptr start = 0;
   CUmemAllocationProp properties{};
   std::vector<CUmemAccessDesc> users{};
@@ -32,7 +45,8 @@ struct Reservation {
   Allocation fence{};
 };
 
-VirtualMemory::VirtualMemory(StreamRef stream, std::size_t max_count, std::size_t element_size) {
+VirtualMemory::VirtualMemory(StreamRef stream, std::size_t max_count, std::size_t element_size,
+                             const VirtualBufferOptions& options) {
   const std::size_t bytes = allocation_bytes(max_count, element_size);
   if (bytes == 0) return;
   const ContextScope scope{stream};
@@ -41,6 +55,10 @@ VirtualMemory::VirtualMemory(StreamRef stream, std::size_t max_count, std::size_
   Reservation& state = *reservation_.get();
   state.properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   state.properties.location = location_of(scope.device());
+  if (options.compressible &&
+      device_attribute(scope.device(), CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED) != 0) {
+    state.properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_GENERIC;
+  }
   state.users = {full_access_for(scope.device())};
   state.fence = allocate_memory(stream, 1, 1);
   check(KILN_CU(cuMemGetAllocationGranularity, 10020)(&state.page, &state.properties,
@@ -63,6 +81,11 @@ std::size_t VirtualMemory::mapped_count() const noexcept {
   return state == nullptr ? 0 : std::min(state->max_count, state->mapped() / state->element_size);
 }
 
+bool VirtualMemory::compressible() const noexcept {
+  const Reservation* state = reservation_.get();
+  return state != nullptr && state->compressible != 0 && state->compressible == state->mapped();
+}
+
 void VirtualMemory::grow(std::size_t count) {
   if (count <= mapped_count()) return;
   if (count > max_count()) {
@@ -79,8 +102,10 @@ void VirtualMemory::grow(std::size_t count) {
   CUmemGenericAllocationHandle piece = 0;
   check(KILN_CU(cuMemCreate, 10020)(&piece, bytes, &state.properties, 0), "grow a virtual buffer by {} bytes", bytes);
   CUresult status = KILN_CU(cuMemMap, 10020)(at, bytes, 0, piece, 0);
+  const bool granted = state.properties.allocFlags.compressionType != 0 && has_compression(piece);
   KILN_CU(cuMemRelease, 10020)(piece);  // The mapping keeps it alive.
   if (status == CUDA_SUCCESS) {
+    if (granted && state.compressible == state.mapped()) state.compressible += bytes;
     state.bounds.push_back(state.mapped() + bytes);
     status = KILN_CU(cuMemSetAccess, 10020)(at, bytes, state.users.data(), state.users.size());
     if (status != CUDA_SUCCESS) state.unmap_last();

@@ -1,5 +1,6 @@
 #include "lib/math/blas/call.hpp"
 
+#include "lib/launch/driver/body_memory.hpp"
 #include "lib/launch/driver/per_thread.hpp"
 #include "lib/launch/memory/workspace.hpp"
 
@@ -27,6 +28,7 @@ struct OwnHandle {
 
   cublasHandle_t handle = create_handle();
   CUstream stream = nullptr;
+  bool has_workspace = false;  // Until the stream is set again.
   cublasPointerMode_t scalars = CUBLAS_POINTER_MODE_HOST;
 };
 
@@ -46,9 +48,16 @@ Call::Call(StreamRef stream, std::string_view operation, cublasPointerMode_t sca
     : stream_{stream}, operation_{operation}, scope_{stream} {
   OwnHandle& own = per_thread<OwnHandle>(scope_);
   handle_ = own.handle;
-  if (own.stream != stream.native()) {
+  if (own.stream != stream.native() || own.has_workspace) {
     run(KILN_CUBLAS(cublasSetStream), stream.native());
     own.stream = stream.native();
+    own.has_workspace = false;
+  }
+  // In a capture cuBLAS would allocate one by a node, which a body cannot hold.
+  if (captures_body(stream.native())) [[unlikely]] {
+    constexpr std::size_t bytes = std::size_t{32} << 20;  // The most that it takes by itself.
+    own.has_workspace = true;
+    run(KILN_CUBLAS(cublasSetWorkspace_v2), scratch(bytes), bytes);
   }
   if (own.scalars != scalars) {
     run(KILN_CUBLAS(cublasSetPointerMode), scalars);

@@ -9,18 +9,14 @@
 
 #include "launch/driver.hpp"
 #include "launch/gpu.hpp"
+#include "launch/letting_go.hpp"
 #include "support/files.hpp"
 
 namespace kiln::test {
 namespace {
 
-/// The driver lets go of a graph's objects on a thread of its own.
 bool is_let_go(const std::weak_ptr<void>& watch, StreamRef stream) {
-  for (int attempt = 0; attempt < 10'000 && !watch.expired(); ++attempt) {
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});
-    stream.synchronize();
-  }
-  return watch.expired();
+  return holds_after_waits(stream, [&] { return watch.expired(); });
 }
 
 /// Gives the driver the chance to let go of what it no longer needs, and other code the chance to take its place.
