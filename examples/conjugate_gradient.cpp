@@ -1,5 +1,5 @@
-// Solves Poisson's equation on a grid by conjugate gradients. One iteration mixes cuSPARSE, cuBLAS and two kernels that
-// are compiled at run time. Its scalars stay on the device, and a third kernel tests them there, so one launch of a
+// Solves Poisson's equation on a grid by conjugate gradients. One iteration mixes cuSPARSE, cuBLAS and three kernels
+// that are compiled at run time. Its scalars stay on the device, where the last kernel tests them, so one launch of a
 // graph iterates until the solution has converged.
 #include <cmath>
 #include <iostream>

@@ -56,7 +56,7 @@ extern Floats gains;
 namespace graphs_md {
 extern kiln::Kernel step, axpy;
 extern kiln::Stream side;
-extern Floats state;
+extern Floats state, error;
 void one_step();
 }  // namespace graphs_md
 

@@ -74,7 +74,6 @@ TEST_CASE("a conditional node's bad arguments are refused before the driver is a
   const GraphRef none{nullptr};
   CHECK_CONTAINS(thrown<ArgumentError>([&] { none.add_switch({}, Condition{0}, 0); }), "has 0 cases");
   CHECK_CONTAINS(thrown<ArgumentError>([&] { none.add_switch({}, Condition{0}, ~0U); }), "from 1 to");
-  CHECK_CONTAINS(thrown<ArgumentError>([&] { make_condition(StreamRef{}); }), "being captured");
   CHECK_CONTAINS(thrown<ArgumentError>([&] { capture_body(none, {}, [](StreamRef) {}); }), "needs the body");
 }
 
@@ -243,6 +242,7 @@ TEST_CASE("a graph with conditional nodes is updated whole, or by a node of a bo
 TEST_CASE("what the driver forbids of conditional nodes is refused with the rule") {
   NEEDS_GPU();
   Steering s;
+  CHECK_CONTAINS(thrown<ArgumentError>([&] { make_condition(s.stream); }), "being captured");
   const Graph graph, other;
   const Condition condition = graph.make_condition(1);
   CHECK_CONTAINS(thrown<DriverError>([&] { GraphExec{graph}; }), "must have a conditional node");
