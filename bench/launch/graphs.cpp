@@ -1,6 +1,8 @@
 // A solver's loop in a graph, memory nodes, and what the L2 cache can be told.
 #include <cuda.h>
 
+#include <algorithm>
+
 #include "bench/math/direct_call.hpp"
 #include "kiln/capture.hpp"
 #include "kiln/engine.hpp"
@@ -50,6 +52,14 @@ __global__ void saxpy(const float4* x, float4* y, unsigned n) {
     y[i] = {2 * a.x + b.x, 2 * a.y + b.y, 2 * a.z + b.z, 2 * a.w + b.w};
   }
 })cu";
+
+void report_times(const std::string& what, const Comparison& times, const char* unit, double target = 0) {
+  report({.what = what,
+          .figure = quantity(times.figure, unit),
+          .baseline = quantity(times.baseline, unit),
+          .ratio = times.ratio,
+          .target = target});
+}
 
 /// Conjugate gradients for Poisson's equation on a square grid.
 struct Poisson {
@@ -113,11 +123,7 @@ void compare_loops(const Setup& setup, const DirectLibrary& cuda, Poisson proble
                            " iterations on " + std::to_string(problem.n) + " unknowns in a while node, against ";
   const auto compare = [&](const std::string& other, double target, const std::function<void()>& solve) {
     const Comparison times = interleave(setup.quick ? 1 : 7, by_loop, [&] { return problem.time(solve); });
-    report({.what = what + other,
-            .figure = quantity(times.figure, "ms"),
-            .baseline = quantity(times.baseline, "ms"),
-            .ratio = times.ratio,
-            .target = target});
+    report_times(what + other, times, "ms", target);
   };
 
   const Graph graph;
@@ -162,19 +168,11 @@ void compare_memory_nodes(const Setup& setup, const DirectLibrary& cuda, StreamR
        count > 256, out, [&] { stream.launch(exec); }, [&] { launch(direct.native(), stream.native()); }});
 }
 
-void report_gain(const Setup& setup, StreamRef stream, const DirectComparison& sides, const std::string& fault = {}) {
-  const Comparison times = time_calls(setup, stream, sides);
-  report({.what = sides.what,
-          .figure = quantity(times.figure, "µs"),
-          .baseline = quantity(times.baseline, "µs"),
-          .ratio = times.ratio,
-          .fault = fault});
-}
-
 void compare_windows(const Setup& setup, const DirectLibrary& cuda, const Program& program, StreamRef stream) {
   const Device device = stream.device();
   if (device.properties().max_l2_window == 0) return;
-  const auto entries = static_cast<unsigned>(device.properties().l2_cache / 4 / sizeof(float));
+  const auto entries = static_cast<unsigned>(
+      std::max(device.limit(DeviceLimit::persisting_l2_cache), std::size_t{1} << 20) / sizeof(float));
   DeviceBuffer<float> table{stream, uniform_floats(entries)}, out{stream, 1U << 26};
   const Kernel& kernel = program.kernel("gather");
   const auto gather = [&](unsigned n) { stream.launch(kernel, over(n), table, entries, out, n); };
@@ -195,8 +193,26 @@ void compare_windows(const Setup& setup, const DirectLibrary& cuda, const Progra
                            gather(n);
                          }});
   }
-  clear_l2_window(stream);
-  reset_persisting_l2_cache(device);
+  const auto plain = [&] {
+    clear_l2_window(stream);
+    reset_persisting_l2_cache(device);
+  };
+  const auto time_gathers = [&](const std::function<void()>& prepare) {
+    prepare();
+    gather(1U << 26);
+    stream.synchronize();
+    const Stopwatch watch;
+    for (int i = 0; i < 4; ++i) gather(1U << 26);
+    stream.synchronize();
+    return watch.milliseconds() / 4;
+  };
+  report_times("look-ups in a table of " + quantity(static_cast<double>(table.size_bytes()) / 1e6, "MB") +
+                   " with a window, against none",
+               interleave(
+                   setup.quick ? 1 : 7, [&] { return time_gathers([&] { set_l2_window(stream, table); }); },
+                   [&] { return time_gathers(plain); }),
+               "ms");
+  plain();
 }
 
 void compare_compression(const Setup& setup, const Program& program, StreamRef stream) {
@@ -209,13 +225,10 @@ void compare_compression(const Setup& setup, const Program& program, StreamRef s
   const auto saxpy = [&](VirtualBuffer<float>& both) {
     stream.launch(program.kernel("saxpy"), over(n / 4), both, both.subspan(n), n / 4);
   };
-  report_gain(setup, stream,
-              {"y += 2 x on 512 MiB of equal floats in compressible memory, against plain memory",
-               true,
-               {},
-               [&] { saxpy(compressible); },
-               [&] { saxpy(plain); }},
-              compressible.is_compressible() ? "" : "compression was not granted");
+  const std::string what = "y += 2 x on 512 MiB of equal floats in compressible memory, against plain memory";
+  if (!compressible.is_compressible()) return report_cells({.what = what, .verdict = "skipped: not granted"});
+  report_times(what, time_calls(setup, stream, {what, true, {}, [&] { saxpy(compressible); }, [&] { saxpy(plain); }}),
+               "µs");
 }
 
 }  // namespace
