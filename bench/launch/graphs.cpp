@@ -193,26 +193,8 @@ void compare_windows(const Setup& setup, const DirectLibrary& cuda, const Progra
                            gather(n);
                          }});
   }
-  const auto plain = [&] {
-    clear_l2_window(stream);
-    reset_persisting_l2_cache(device);
-  };
-  const auto time_gathers = [&](const std::function<void()>& prepare) {
-    prepare();
-    gather(1U << 26);
-    stream.synchronize();
-    const Stopwatch watch;
-    for (int i = 0; i < 4; ++i) gather(1U << 26);
-    stream.synchronize();
-    return watch.milliseconds() / 4;
-  };
-  report_times("look-ups in a table of " + quantity(static_cast<double>(table.size_bytes()) / 1e6, "MB") +
-                   " with a window, against none",
-               interleave(
-                   setup.quick ? 1 : 7, [&] { return time_gathers([&] { set_l2_window(stream, table); }); },
-                   [&] { return time_gathers(plain); }),
-               "ms");
-  plain();
+  clear_l2_window(stream);
+  reset_persisting_l2_cache(device);
 }
 
 void compare_compression(const Setup& setup, const Program& program, StreamRef stream) {

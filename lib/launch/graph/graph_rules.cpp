@@ -30,10 +30,11 @@ std::string_view kind_text(NodeKind kind) {
 void expect_fit_for_body(NodeKind kind) {
   const bool is_memory = kind == NodeKind::allocation || kind == NodeKind::free;
   if (!is_memory && kind != NodeKind::host && kind != NodeKind::other) return;
-  throw ArgumentError{
-      format("the body of a conditional node cannot hold {} node, but only kernels, copies, fills, children and "
-             "conditional nodes{}",
-             kind_text(kind), is_memory ? "; allocate outside the body, and give a library its workspace" : "")};
+  throw ArgumentError{format(
+      "the body of a conditional node cannot hold {} node, but only kernels, copies, fills, children and "
+      "conditional nodes{}",
+      kind_text(kind),
+      is_memory ? "; cuSOLVER adds such nodes, and so does a cuBLAS handle of yours that has no workspace" : "")};
 }
 
 void expect_fit_for_body(GraphRef graph) {

@@ -39,6 +39,7 @@ TEST_CASE("memory that a graph leaves is freed by a stream, by another graph or 
   const Graph graph, freeing;
   const auto [allocation, memory] = graph.add_allocation<int>({}, host.size());
   graph.add_copy({allocation}, memory, in);
+  graph.add_host({}, [] {});  // An exec that keeps something is uploaded once more at its end.
   freeing.add_free({}, memory);
   CHECK_CONTAINS(thrown<DriverError>([&] { Graph{}.add_child({}, graph); }), "has an allocation node");
   {
@@ -56,8 +57,12 @@ TEST_CASE("memory that a graph leaves is freed by a stream, by another graph or 
   free_graph_memory(stream, memory);
   CHECK_CONTAINS(thrown<DriverError>([&] { free_graph_memory(stream, memory); }), "not freed it");
 
-  const GraphExec repeatable{graph, {.free_before_launch = true}};
-  for (int i = 0; i < 3; ++i) stream.launch(repeatable);
+  {
+    const GraphExec repeatable{graph, {.free_before_launch = true}};
+    for (int i = 0; i < 3; ++i) stream.launch(repeatable);
+  }
+  stream.device().synchronize();
+  trim_graph_memory(stream.device());
   CHECK(memory.to_vector(stream) == host);
   free_graph_memory(stream, memory);
 }
