@@ -89,7 +89,10 @@ class BodyRecorder {
                                                             CU_STREAM_SET_CAPTURE_DEPENDENCIES),
           "add a conditional node to a capture");
     BodyRecorder{graph.context_}.record_each(node, work);
-    if (capture_front(stream) != std::vector<GraphNode>{node}) {
+    // The body may have destroyed a pool's buffer of the outer stream, which is rightly freed after this node.
+    std::vector<GraphNode> front = capture_front(stream);
+    while (front.size() == 1 && front[0].kind() == NodeKind::free) front = front[0].dependencies();
+    if (front != std::vector<GraphNode>{node}) {
       throw ArgumentError{"a body queued work on the stream around it: use the stream that the body is given"};
     }
   }

@@ -31,6 +31,22 @@ TEST_CASE("a graph allocates and frees its own scratch memory at each launch, al
   CHECK(data.was_applied(3));
 }
 
+TEST_CASE("a pool's buffer that a body destroys is freed after the conditional node") {
+  NEEDS_GPU();
+  const Stream stream;
+  DeviceBuffer<int> out{stream, 1};
+  const GraphExec exec{capture(stream, [&] {
+    DeviceBuffer<int> outer{stream, 1, default_pool};
+    outer.fill(stream, 9);
+    capture_if(stream, make_condition(stream, 1), [&](StreamRef body) {
+      out.copy_from(body, outer);
+      outer = {};
+    });
+  })};
+  for (int i = 0; i < 2; ++i) stream.launch(exec);
+  CHECK(out.read(stream, 0) == 9);
+}
+
 TEST_CASE("memory that a graph leaves is freed by a stream, by another graph or by the next launch") {
   NEEDS_GPU();
   const Stream stream;
