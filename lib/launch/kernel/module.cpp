@@ -13,18 +13,18 @@ namespace kiln {
 namespace detail {
 namespace {
 
-struct Location {
+struct GlobalPlace {
   CUresult status = CUDA_SUCCESS;
   CUdeviceptr address = 0;
   std::size_t bytes = 0;
 };
 
 /// In the current context.
-Location locate(const ModuleState& module, const Symbol& variable) {
+GlobalPlace locate(const ModuleState& module, const Symbol& variable) {
   // The first call also loads the code into the context, without which managed variables are not registered.
-  Location global;
+  GlobalPlace global;
   global.status = driver().library_global(&global.address, &global.bytes, module.library(), variable.lowered.c_str());
-  Location managed;
+  GlobalPlace managed;
   managed.status =
       driver().library_managed(&managed.address, &managed.bytes, module.library(), variable.lowered.c_str());
   return managed.status == CUDA_SUCCESS ? managed : global;
@@ -46,7 +46,7 @@ Symbol resolve_in_fatbin(const ModuleState& module, std::string_view name) {
 void* Global::address(StreamRef stream) const {
   const ContextScope scope{stream};
   const ModuleState& code = module->for_device(scope);
-  const Location location = locate(code, {symbol.name, lowered_among(code.artifact().variables(), symbol)});
+  const GlobalPlace location = locate(code, {symbol.name, lowered_among(code.artifact().variables(), symbol)});
   code.check_loaded(location.status, "variable", symbol.name);
   if (size != 0 && location.bytes != size * element_size) {
     throw ArgumentError{
@@ -84,7 +84,7 @@ detail::Global Module::global(std::string_view name, std::size_t element_size) c
                               ? detail::resolve_in_fatbin(*state_, name)
                               : detail::resolve_symbol(artifact(), artifact().variables(), name, "variable");
   const detail::ModuleState& code = state_->for_device(scope);
-  const detail::Location location =
+  const detail::GlobalPlace location =
       detail::locate(code, {variable.name, detail::lowered_among(code.artifact().variables(), variable)});
   code.check_loaded(location.status, "variable", variable.name);
   if (location.bytes % element_size != 0) {
