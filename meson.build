@@ -110,6 +110,18 @@ if cutlass_dir == '' and get_option('cutlass') != ''
 endif
 cutlass_flag = f'-DKILN_CUTLASS_DIR="@cutlass_dir@"'
 
+# For the tests and the benchmark, which load EGL and Vulkan at run time and so take only their headers.
+graphics_headers = []
+graphics_found = []
+foreach name : ['egl', 'gl', 'vulkan']
+  package = dependency(name, method: 'pkg-config', required: false, include_type: 'system')
+  if package.found()
+    graphics_headers += package.partial_dependency(compile_args: true)
+    graphics_found += name
+  endif
+endforeach
+has_opengl_headers = 'egl' in graphics_found and 'gl' in graphics_found
+
 # Third-party code is used header-only and stays hidden, so that libkiln.so cannot clash with an application's copy.
 # Where the system lacks a package, its wrap in subprojects/ provides it.
 header_only = {}

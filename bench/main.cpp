@@ -52,6 +52,12 @@ constexpr std::array groups{
     Group{"remote", "a Redis hit on loopback", measure_remote_hits},
     Group{"bundle", "a hit from a compressed bundle, and its size", measure_bundle_hits},
     Group{"include", "including a header in a kernel, and kiln's in an application", measure_include_cost},
+#ifdef KILN_BENCH_OPENGL
+    Group{"opengl", "mapping an OpenGL buffer", measure_opengl, Needs::gpu},
+#endif
+#ifdef KILN_BENCH_STORAGE
+    Group{"storage", "reading and writing files", measure_storage, Needs::gpu},
+#endif
 #ifdef KILN_BENCH_BLAS
     Group{"blas", "dense products and vector updates", measure_blas, Needs::gpu},
     Group{"gemm", "the gallery's tuned GEMM", measure_gemm, Needs::gpu},

@@ -4,6 +4,10 @@ foreach name : math_built
   math_sources += 'math' / name + '.cpp'
   math_flags += '-DKILN_BENCH_' + name.to_upper()
 endforeach
+if has_opengl_headers
+  math_sources += 'launch/opengl.cpp'
+  math_flags += '-DKILN_BENCH_OPENGL'
+endif
 if 'blas' in math_built
   math_sources += 'math/gemm.cpp'
 endif
@@ -26,4 +30,4 @@ executable('kiln-bench', math_sources,
   cpp_args: math_flags + cutlass_flag,
   link_with: cache_lib,
   link_depends: kiln_nvcc,
-  dependencies: [kiln_dep, library_headers, system_deps])
+  dependencies: [kiln_dep, library_headers, graphics_headers, system_deps])

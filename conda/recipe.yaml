@@ -55,6 +55,7 @@ requirements:
     - libnvjitlink-dev
     - cuda-nvtx-dev
     - cuda-cupti-dev
+    - libcufile-dev
     - libcublas-dev
     - libcusolver-dev
     - libcusparse-dev
@@ -65,7 +66,7 @@ requirements:
     from_package: [
       zlib, fmt, spdlog, xxhash, zstd-static, cuda-version, cuda-cudart-dev, cuda-nvrtc-dev, libnvjitlink-dev,
       cuda-nvtx-dev, cuda-cupti-dev, libcublas-dev, libcusolver-dev, libcusparse-dev, libcufft-dev, libcurand-dev,
-      libcudnn-dev]
+      libcudnn-dev, libcufile-dev]
   run:
     - python
     # The math libraries and CUPTI must be of the major release whose headers were used.

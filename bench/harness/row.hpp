@@ -54,6 +54,8 @@ void measure_memory(const Setup& setup);
 void measure_tuning(const Setup& setup);
 void measure_fft(const Setup& setup);
 void measure_random(const Setup& setup);
+void measure_opengl(const Setup& setup);
+void measure_storage(const Setup& setup);
 void measure_scale(const Setup& setup);
 void measure_remote_hits(const Setup& setup);
 void measure_bundle_hits(const Setup& setup);

@@ -20,6 +20,7 @@ foreach folder, needs : {
   'fft': {'mangled': '4kiln3fft', 'option': 'cufft', 'headers': ['cufftXt.h']},
   'random': {'mangled': '4kiln6random', 'option': 'curand', 'headers': ['curand.h']},
   'dnn': {'mangled': '4kiln3dnn', 'option': 'cudnn', 'headers': ['cudnn.h']},
+  'storage': {'mangled': '4kiln7storage', 'option': 'cufile', 'headers': ['cufile.h']},
 }
   found = true
   foreach header : needs['headers']

@@ -20,5 +20,6 @@ void missing_cusparse() { throw_missing("cuSPARSE", "cusparse"); }
 void missing_cufft() { throw_missing("cuFFT", "cufft"); }
 void missing_curand() { throw_missing("cuRAND", "curand"); }
 void missing_cudnn() { throw_missing("cuDNN", "cudnn"); }
+void missing_cufile() { throw_missing("cuFile", "cufile"); }
 }
 #pragma GCC visibility pop

@@ -110,7 +110,7 @@ class Release : public Outside {
                 "-Dkiln:" + toolkit_};
     // Not with auto_features, which would leave out the tests and examples too.
     for (const std::string name :
-         {"cublas", "cusolver", "cusparse", "cufft", "curand", "cudnn", "redis", "http", "nvtx", "cupti"}) {
+         {"cublas", "cusolver", "cusparse", "cufft", "curand", "cudnn", "cufile", "redis", "http", "nvtx", "cupti"}) {
       setup.push_back("-Dkiln:" + name + "=disabled");
     }
     must(setup);

@@ -2,17 +2,21 @@
 #pragma once
 
 #include <cuda.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <iostream>
 #include <kiln/algorithms.hpp>
 #include <kiln/blas_matmul.hpp>
 #include <kiln/dnn.hpp>
+#include <kiln/external.hpp>
 #include <kiln/fft_callback.hpp>
 #include <kiln/kiln.hpp>
+#include <kiln/opengl.hpp>
 #include <kiln/random.hpp>
 #include <kiln/solver.hpp>
 #include <kiln/sparse.hpp>
+#include <kiln/storage.hpp>
 
 namespace docs {
 
@@ -59,6 +63,16 @@ extern kiln::Stream side;
 extern Floats state;
 void one_step();
 }  // namespace graphs_md
+
+namespace interop_md {
+extern unsigned vertex_buffer, texture_name, GL_TEXTURE_2D;
+extern bool running;
+extern kiln::Kernel animate;
+extern kiln::PitchedBuffer<kiln::uchar4> rendered;
+extern int memory_fd, semaphore_fd;
+extern std::size_t allocation_size, offset, frame;
+void draw();
+}  // namespace interop_md
 
 namespace launching_md {
 extern kiln::Stream other_stream;

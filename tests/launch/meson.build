@@ -26,3 +26,18 @@ test('launch',
   depends: [lifetime_client, nvtx_listener],
   suite: 'launch',
   timeout: 300)
+
+interop_topics = (has_opengl_headers ? ['opengl'] : []) + ('vulkan' in graphics_found ? ['external'] : [])
+interop_sources = []
+foreach topic : interop_topics
+  interop_sources += 'interop' / topic + '_test.cpp'
+endforeach
+if interop_sources.length() > 0
+  interop_tests = executable('interop-tests', interop_sources,
+    cpp_args: '-Wno-missing-field-initializers',
+    dependencies: [kiln_dep, test_support, graphics_headers],
+    override_options: test_options)
+endif
+foreach topic : interop_topics
+  test(topic, interop_tests, args: ['--source-file=*/@0@_test.cpp'.format(topic)], suite: 'launch', timeout: 300)
+endforeach

@@ -7,6 +7,7 @@
 #include "kiln/error.hpp"
 #include "lib/launch/driver/context.hpp"
 #include "lib/launch/memory/memory.hpp"
+#include "lib/launch/texture/array_descriptor.hpp"
 #include "lib/launch/texture/texture_checks.hpp"
 
 namespace kiln {
@@ -21,21 +22,20 @@ CUarray_format native_format(TexelFormat texel) {
   return is_signed ? CU_AD_FORMAT_SIGNED_INT32 : CU_AD_FORMAT_UNSIGNED_INT32;
 }
 
-/// The driver marks a dimension that is not there with 0.
-CUDA_ARRAY3D_DESCRIPTOR describe_array(Extent extent, TexelFormat texel, const ArrayOptions& options) {
-  const ArrayKind kind = options.kind;
-  const int rank = kind == ArrayKind::plain ? array_rank(extent) : 3;
-  unsigned flags = 0;
-  if (kind != ArrayKind::plain && kind != ArrayKind::cubemap) flags |= CUDA_ARRAY3D_LAYERED;
-  if (kind == ArrayKind::cubemap || kind == ArrayKind::layered_cubemap) flags |= CUDA_ARRAY3D_CUBEMAP;
-  if (options.surface) flags |= CUDA_ARRAY3D_SURFACE_LDST;
-  if (options.gather) flags |= CUDA_ARRAY3D_TEXTURE_GATHER;
-  return {.Width = extent.width,
-          .Height = rank < 2 || kind == ArrayKind::layered_1d ? 0 : extent.height,
-          .Depth = rank < 3 ? 0 : extent.depth,
-          .Format = native_format(texel),
-          .NumChannels = texel.channels,
-          .Flags = flags};
+/// Such as "4 x uint8".
+std::string texel_text(CUarray_format channel, unsigned channels) {
+  constexpr std::array<std::pair<CUarray_format, const char*>, 8> names{{{CU_AD_FORMAT_UNSIGNED_INT8, "uint8"},
+                                                                         {CU_AD_FORMAT_UNSIGNED_INT16, "uint16"},
+                                                                         {CU_AD_FORMAT_UNSIGNED_INT32, "uint32"},
+                                                                         {CU_AD_FORMAT_SIGNED_INT8, "int8"},
+                                                                         {CU_AD_FORMAT_SIGNED_INT16, "int16"},
+                                                                         {CU_AD_FORMAT_SIGNED_INT32, "int32"},
+                                                                         {CU_AD_FORMAT_HALF, "float16"},
+                                                                         {CU_AD_FORMAT_FLOAT, "float32"}}};
+  for (const auto& [known, name] : names) {
+    if (known == channel) return format("{} x {}", channels, name);
+  }
+  return format("{} x CUarray_format {:#x}", channels, static_cast<int>(channel));
 }
 
 CUDA_ARRAY3D_DESCRIPTOR descriptor_of(CUarray array) {
@@ -99,6 +99,22 @@ CUDA_TEXTURE_DESC describe_sampling(const TextureSource& source, const TextureOp
 
 }  // namespace
 
+CUDA_ARRAY3D_DESCRIPTOR describe_array(Extent extent, TexelFormat texel, const ArrayOptions& options) {
+  const ArrayKind kind = options.kind;
+  const int rank = kind == ArrayKind::plain ? array_rank(extent) : 3;
+  unsigned flags = 0;
+  if (kind != ArrayKind::plain && kind != ArrayKind::cubemap) flags |= CUDA_ARRAY3D_LAYERED;
+  if (kind == ArrayKind::cubemap || kind == ArrayKind::layered_cubemap) flags |= CUDA_ARRAY3D_CUBEMAP;
+  if (options.surface) flags |= CUDA_ARRAY3D_SURFACE_LDST;
+  if (options.gather) flags |= CUDA_ARRAY3D_TEXTURE_GATHER;
+  return {.Width = extent.width,
+          .Height = rank < 2 || kind == ArrayKind::layered_1d ? 0 : extent.height,
+          .Depth = rank < 3 ? 0 : extent.depth,
+          .Format = native_format(texel),
+          .NumChannels = texel.channels,
+          .Flags = flags};
+}
+
 Owned<CUarray_st, destroy_array> create_array(StreamRef stream, Extent extent, TexelFormat texel,
                                               const ArrayOptions& options) {
   check_array(extent, 1, options);
@@ -120,9 +136,9 @@ Extent array_extent(CUarray_st* array, TexelFormat texel, CUctx_st* context) {
   const ContextScope scope{context};
   const CUDA_ARRAY3D_DESCRIPTOR found = descriptor_of(array);
   if (found.Format != native_format(texel) || found.NumChannels != texel.channels) {
-    throw ArgumentError{format("the array has {} channels of format {:#x}, but its type says {} of {:#x}",
-                               found.NumChannels, static_cast<int>(found.Format), texel.channels,
-                               static_cast<int>(native_format(texel)))};
+    throw ArgumentError{format("the array has texels of {}, but its type says {}",
+                               texel_text(found.Format, found.NumChannels),
+                               texel_text(native_format(texel), texel.channels))};
   }
   if (found.Depth != 0) return {found.Width, std::max<std::size_t>(found.Height, 1), found.Depth};
   return found.Height != 0 ? Extent{found.Width, found.Height} : Extent{found.Width};

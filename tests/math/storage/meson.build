@@ -1,0 +1,1 @@
+sources = files('storage_test.cpp')
