@@ -53,7 +53,7 @@ template <class Register>
 auto register_gl(StreamRef stream, std::string what, std::string_view rule, Register call) {
   const ContextScope scope{stream};
   const OutsideCapture outside;
-  const auto made = std::make_shared<GlRegistration>();
+  auto made = std::make_shared<GlRegistration>();
   made->what = std::move(what);
   CUgraphicsResource resource = nullptr;
   if (const CUresult status = call(&resource); status != CUDA_SUCCESS)
