@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include "bench/math/direct_call.hpp"
+#include "support/environment.hpp"
 #include "support/files.hpp"
 
 namespace kiln::bench {
@@ -12,7 +13,10 @@ namespace kiln::bench {
 void measure_storage(const Setup& setup) {
   const Stream stream{Device{0}};
   const test::TempDir folder;
+  // With this, cuFile also takes files on drives that udev does not know.
+  const test::ScopedEnv any_drive{"CUFILE_EXPERIMENTAL_FS", "1"};
   const storage::File file{folder / "data", storage::Mode::replace};
+  if (file.native() == nullptr) throw std::runtime_error{"cuFile takes no file in " + folder.path().string()};
   void* const library = dlopen("libcufile.so.0", RTLD_LAZY | RTLD_NOLOAD);
   const auto read = reinterpret_cast<decltype(&cuFileRead)>(dlsym(library, "cuFileRead"));
   const auto write = reinterpret_cast<decltype(&cuFileWrite)>(dlsym(library, "cuFileWrite"));

@@ -37,7 +37,8 @@ class KILN_API File {
 
   /// The file's size now, in bytes.
   std::uint64_t size_bytes() const;
-  /// The `CUfileHandle_t`. It stays kiln's.
+  /// The `CUfileHandle_t`, which stays kiln's. It is null if cuFile does not take the file, as in tmpfs, and kiln then
+  /// copies through the host itself.
   void* native() const noexcept;
 
   /// Fills all of `memory` from the file. Throws ArgumentError if the file is too short.

@@ -6,10 +6,12 @@ foreach folder : math_built
 endforeach
 
 foreach name, sources : math_tests
-  test(name,
-    executable(name + '-tests', sources, dependencies: [kiln_dep, test_support, library_headers], override_options: test_options),
-    suite: 'math',
-    timeout: 600)
+  program = executable(name + '-tests', sources, dependencies: [kiln_dep, test_support, library_headers], override_options: test_options)
+  test(name, program, suite: 'math', timeout: 600)
+  if name == 'storage'
+    # With this, cuFile also takes files on drives that udev does not know, as in a container.
+    test('storage-cufile', program, env: {'CUFILE_EXPERIMENTAL_FS': '1'}, suite: 'math', timeout: 600)
+  endif
 endforeach
 
 if 'dnn' in math_built

@@ -1,57 +1,73 @@
-#include <cufile.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <limits>
 #include <system_error>
 
 #include "kiln/storage.hpp"
+#include "lib/base/log.hpp"
 #include "lib/launch/driver/context.hpp"
-#include "lib/math/library.hpp"
+#include "lib/math/storage/cufile.hpp"
 
 namespace kiln::storage {
 namespace {
 
-using kiln::detail::check_status;
+using detail::cufile;
 using kiln::detail::ContextScope;
 using kiln::detail::DeviceBytes;
-using kiln::detail::DynamicLibrary;
 using kiln::detail::format;
 using kiln::detail::OutsideCapture;
 
 std::string system_text(int error) { return std::generic_category().message(error); }
 
-std::string cufile_status_text(CUfileOpError status) {
-  return format("cuFile reports \"{}\" (status {}); set CUFILE_LOGFILE_PATH to get its log",
-                cufileop_status_error(status), static_cast<int>(status));
+struct Transfer {
+  enum class Way { read, write } way;
+  StreamRef stream;
+  DeviceBytes memory;
+  std::uint64_t offset;
+
+  bool reads() const { return way == Way::read; }
+  std::byte* address() const { return const_cast<std::byte*>(memory.data()); }
+  bool ends_within(std::uint64_t size) const { return offset <= size && memory.size() <= size - offset; }
+};
+
+/// Each of these two returns the bytes that it moved, or -1 and `errno`, or the negative of a CUfileOpError.
+ssize_t through_cufile(CUfileHandle_t file, const Transfer& transfer) {
+  const auto offset = static_cast<off_t>(transfer.offset);
+  return transfer.reads()
+             ? KILN_SYMBOL(cufile(), cuFileRead)(file, transfer.address(), transfer.memory.size(), offset, 0)
+             : KILN_SYMBOL(cufile(), cuFileWrite)(file, transfer.address(), transfer.memory.size(), offset, 0);
 }
 
-DynamicLibrary start_cufile() {
-  const DynamicLibrary library = kiln::detail::load_vendor_library("cuFile", "libcufile.so.0");
-  // Left alone, cuFile writes cufile.log into the current folder. Only from 1.14 on has it a call, and a name, for
-  // this.
-  constexpr int log_path = 1;
-  const auto set = reinterpret_cast<CUfileError_t (*)(int, const char*)>(library.find("cuFileSetParameterString"));
-  if (set != nullptr && std::getenv("CUFILE_LOGFILE_PATH") == nullptr) set(log_path, "/dev/null");
-  decltype(&cuFileDriverOpen) open_driver = nullptr;
-  library.bind(open_driver, "cuFileDriverOpen");
-  check_status(open_driver().err, "cannot start cuFile", cufile_status_text);
-  return library;
-}
-
-const DynamicLibrary& cufile() {
-  static const auto& library = *new auto{start_cufile()};
-  return library;
+ssize_t through_host(int file, const Transfer& transfer) {
+  const std::size_t size = transfer.memory.size();
+  const std::size_t room = std::min<std::size_t>(size, 2 << 20);
+  const auto host = std::make_unique_for_overwrite<std::byte[]>(room);
+  std::size_t done = 0;
+  while (done < size) {
+    const std::size_t wanted = std::min(room, size - done);
+    const auto offset = static_cast<off_t>(transfer.offset + done);
+    if (!transfer.reads()) transfer.memory.subspan(done, wanted).copy_to(transfer.stream, {host.get(), wanted});
+    const ssize_t moved =
+        transfer.reads() ? pread(file, host.get(), wanted, offset) : pwrite(file, host.get(), wanted, offset);
+    if (moved < 0 && errno == EINTR) continue;
+    if (moved < 0) return -1;
+    if (moved == 0) break;
+    const std::span part{host.get(), static_cast<std::size_t>(moved)};
+    if (transfer.reads()) DeviceSpan{transfer.address() + done, part.size()}.copy_from(transfer.stream, part);
+    done += part.size();
+  }
+  return static_cast<ssize_t>(done);
 }
 
 }  // namespace
 
 class File::State {
  public:
-  State(const std::filesystem::path& path, Mode mode) : path_{path.string()}, writable_{mode != Mode::read} {}
+  State(const std::filesystem::path& path, Mode mode) : path_{path.string()}, mode_{mode} {}
   ~State() {
     handle_ = {};
     if (descriptor_ >= 0) close(descriptor_);
@@ -59,18 +75,20 @@ class File::State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
-  void open(Mode mode) {
+  void open() {
     const auto refuse_path = [&](std::string_view reason) {
       throw ArgumentError{format("cannot open {}: {}", path_, reason)};
     };
     if (path_.find('\0') != std::string::npos)
       throw ArgumentError{"cannot open a file whose path holds a null character"};
-    // A machine that cannot run cuFile must not cost the user a file.
+    // First, so that a machine that cannot run cuFile costs the user no file.
     const ContextScope scope;
     const OutsideCapture outside;
-    cufile();
-    // cuFile opens the file again with O_DIRECT where it can use that. O_NONBLOCK is for a pipe, whose open would wait.
-    descriptor_ = ::open(path_.c_str(), (writable_ ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC | O_NONBLOCK, 0666);
+    const auto register_file = KILN_SYMBOL(cufile(), cuFileHandleRegister);
+
+    // cuFile needs no O_DIRECT, which some file systems refuse. Without O_NONBLOCK, opening a pipe would wait.
+    const int flags = mode_ == Mode::read ? O_RDONLY : O_RDWR | O_CREAT | (mode_ == Mode::replace ? O_TRUNC : 0);
+    descriptor_ = ::open(path_.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666);
     struct stat status{};
     if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) refuse_path(system_text(errno));
     if (!S_ISREG(status.st_mode)) refuse_path("it is not a regular file");
@@ -80,10 +98,14 @@ class File::State {
     description.type = CU_FILE_HANDLE_TYPE_OPAQUE_FD;
     description.handle.fd = descriptor_;
     CUfileHandle_t handle = nullptr;
-    check_status(KILN_SYMBOL(cufile(), cuFileHandleRegister)(&handle, &description).err, "cannot open " + path_,
-                 cufile_status_text);
-    handle_ = {handle, nullptr};
-    if (mode == Mode::replace && ftruncate(descriptor_, 0) != 0) refuse_path(system_text(errno));
+    // Even in compatibility mode, cuFile refuses a file unless udev knows its drive: so in tmpfs, and in most
+    // containers.
+    if (const CUfileOpError refusal = register_file(&handle, &description).err; refusal == CU_FILE_SUCCESS) {
+      handle_ = {handle, nullptr};
+    } else {
+      kiln::detail::log(LogLevel::info, "cuFile does not take {} (status {}), so kiln copies it through the host",
+                        path_, static_cast<int>(refusal));
+    }
   }
 
   void* handle() const noexcept { return handle_.get(); }
@@ -97,76 +119,48 @@ class File::State {
     return known_size_ = static_cast<std::uint64_t>(status.st_size);
   }
 
-  void read(StreamRef stream, DeviceBytes memory, std::uint64_t offset) {
-    const Transfer transfer{"read", memory, offset};
-    const ContextScope scope{stream};
-    await(stream, transfer);
-    const auto fits = [&](std::uint64_t size) { return offset <= size && memory.size() <= size - offset; };
-    const auto require_length = [&] {
-      if (const std::uint64_t size = measure(); !fits(size))
-        refuse(transfer, format("the file has only {} bytes", size));
-    };
-    if (!fits(known_size_)) require_length();
-    if (move(KILN_SYMBOL(cufile(), cuFileRead), transfer)) return;
-    require_length();
-    fail(transfer, EIO);
-  }
+  void run(const Transfer& transfer) {
+    if (!transfer.reads() && mode_ == Mode::read) refuse(transfer, "it was opened for reading only");
+    if (!transfer.reads() && !transfer.ends_within(std::numeric_limits<off_t>::max()))
+      refuse(transfer, "no file can be that long");
+    const ContextScope scope{transfer.stream};
+    if (transfer.stream.is_capturing()) refuse(transfer, "a graph cannot capture that");
+    const OutsideCapture outside;
+    // cuFile's plain calls know nothing of streams.
+    transfer.stream.synchronize();
+    if (transfer.reads() && !transfer.ends_within(known_size_)) require_length(transfer);
+    if (transfer.memory.empty()) return;
 
-  void write(StreamRef stream, DeviceBytes memory, std::uint64_t offset) {
-    const Transfer transfer{"write", memory, offset};
-    constexpr auto largest = static_cast<std::uint64_t>(std::numeric_limits<off_t>::max());
-    if (!writable_) refuse(transfer, "it was opened for reading only");
-    if (offset > largest || memory.size() > largest - offset) refuse(transfer, "no file can be that long");
-    const ContextScope scope{stream};
-    await(stream, transfer);
-    if (!move(KILN_SYMBOL(cufile(), cuFileWrite), transfer)) fail(transfer, EIO);
+    const ssize_t moved =
+        handle() != nullptr ? through_cufile(handle(), transfer) : through_host(descriptor_, transfer);
+    if (moved != static_cast<ssize_t>(transfer.memory.size())) fail(transfer, moved, errno);
   }
 
  private:
-  struct Transfer {
-    std::string_view verb;
-    DeviceBytes memory;
-    std::uint64_t offset;
-  };
-
   static void deregister(void* handle, CUctx_st* context) noexcept {
     kiln::detail::release(context, [&] { KILN_SYMBOL(cufile(), cuFileHandleDeregister)(handle); });
   }
 
   std::string describe(const Transfer& transfer) const {
-    return format("cannot {} {} bytes at offset {} of {}", transfer.verb, transfer.memory.size(), transfer.offset,
-                  path_);
+    return format("cannot {} {} bytes at offset {} of {}", transfer.reads() ? "read" : "write", transfer.memory.size(),
+                  transfer.offset, path_);
   }
   [[noreturn]] void refuse(const Transfer& transfer, std::string_view reason) const {
     throw ArgumentError{format("{}: {}", describe(transfer), reason)};
   }
-  [[noreturn]] void fail(const Transfer& transfer, int error) const {
-    throw LibraryError{format("{}: {}", describe(transfer), system_text(error)), error};
+  void require_length(const Transfer& transfer) {
+    if (const std::uint64_t size = measure(); !transfer.ends_within(size))
+      refuse(transfer, format("the file has only {} bytes", size));
   }
-
-  /// cuFile's plain calls know nothing of streams.
-  void await(StreamRef stream, const Transfer& transfer) const {
-    if (stream.is_capturing()) refuse(transfer, "a graph cannot capture that");
-    stream.synchronize();
-  }
-
-  /// False if cuFile stops short without an error.
-  template <class Call>
-  bool move(Call call, const Transfer& transfer) const {
-    const OutsideCapture outside;
-    for (std::size_t done = 0; done < transfer.memory.size();) {
-      const ssize_t moved = call(handle(), const_cast<std::byte*>(transfer.memory.data()) + done,
-                                 transfer.memory.size() - done, static_cast<off_t>(transfer.offset + done), 0);
-      if (moved == 0) return false;
-      if (moved == -1) fail(transfer, errno);
-      if (moved < 0) check_status(static_cast<CUfileOpError>(-moved), describe(transfer), cufile_status_text);
-      done += static_cast<std::size_t>(moved);
-    }
-    return true;
+  [[noreturn]] void fail(const Transfer& transfer, ssize_t moved, int error) {
+    if (transfer.reads()) require_length(transfer);
+    if (moved < -1) detail::check_cufile(static_cast<CUfileOpError>(-moved), describe(transfer));
+    if (moved == -1) throw LibraryError{format("{}: {}", describe(transfer), system_text(error)), error};
+    throw LibraryError{format("{}: it stopped after {} bytes", describe(transfer), moved), EIO};
   }
 
   std::string path_;
-  bool writable_;
+  Mode mode_;
   int descriptor_ = -1;
   kiln::detail::Owned<void, deregister> handle_;
   /// Spares most reads a system call.
@@ -174,7 +168,7 @@ class File::State {
 };
 
 File::File(const std::filesystem::path& path, Mode mode) : state_{std::make_shared<State>(path, mode)} {
-  state_->open(mode);
+  state_->open();
 }
 
 std::uint64_t File::size_bytes() const { return state_->measure(); }
@@ -182,11 +176,11 @@ std::uint64_t File::size_bytes() const { return state_->measure(); }
 void* File::native() const noexcept { return state_->handle(); }
 
 void File::read_bytes(StreamRef stream, DeviceBytes memory, std::uint64_t offset) const {
-  state_->read(stream, memory, offset);
+  state_->run({Transfer::Way::read, stream, memory, offset});
 }
 
 void File::write_bytes(StreamRef stream, DeviceBytes memory, std::uint64_t offset) const {
-  state_->write(stream, memory, offset);
+  state_->run({Transfer::Way::write, stream, memory, offset});
 }
 
 }  // namespace kiln::storage

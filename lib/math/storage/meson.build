@@ -1,1 +1,1 @@
-sources = files('file.cpp')
+sources = files('cufile.cpp', 'file.cpp')

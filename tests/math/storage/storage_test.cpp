@@ -43,6 +43,7 @@ void check_parts(const TempDir& folder) {
   std::string on_device = random_bytes(size, 2);
   const fs::path path = folder.write("parts", on_disk);
   const File file{path, Mode::update};
+  if (std::getenv("CUFILE_EXPERIMENTAL_FS") != nullptr) CHECK(file.native() != nullptr);
   DeviceBuffer<char> buffer{stream, on_device};
   struct Part {
     std::size_t in_file, in_memory, bytes;
