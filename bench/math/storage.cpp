@@ -13,6 +13,7 @@ namespace kiln::bench {
 void measure_storage(const Setup& setup) {
   const Stream stream{Device{0}};
   const test::TempDir folder;
+  const test::ScopedEnv no_log{"CUFILE_LOGFILE_PATH", "/dev/null"};
   // With this, cuFile also takes files on drives that udev does not know.
   const test::ScopedEnv any_drive{"CUFILE_EXPERIMENTAL_FS", "1"};
   const storage::File file{folder / "data", storage::Mode::replace};

@@ -4,8 +4,8 @@
 /// Memory and semaphores that another API, such as Vulkan, exports as opaque file descriptors.
 ///
 /// The descriptor stays the caller's. kiln imports a duplicate, so the caller closes its own whether or not the import
-/// worked, and may do so at once. An import throws ArgumentError if the descriptor is not open, and DriverError if it
-/// is no such export of the stream's device.
+/// worked, and may do so at once. An import throws ArgumentError if the descriptor is not open, and DriverError if the
+/// driver refuses it. The driver does not notice every mistake, such as a semaphore's descriptor given for memory.
 
 #include <cstddef>
 #include <cstdint>

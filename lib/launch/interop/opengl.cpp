@@ -23,16 +23,21 @@ unsigned register_flags(GlAccess access) {
   return flags.at(static_cast<std::size_t>(access));
 }
 
-/// The driver has several statuses for a missing context, and none says so.
-[[noreturn]] void throw_gl_error(CUresult status, std::string_view action, std::string_view rule = {}) {
+bool has_gl_context() {
   constexpr int all_devices = 1;
   unsigned count = 0;
   CUdevice device = 0;
   const CUresult answer = KILN_CU(cuGLGetDevices, 6050)(&count, &device, 1, all_devices);
-  if (answer == CUDA_ERROR_INVALID_GRAPHICS_CONTEXT || answer == CUDA_ERROR_OPERATING_SYSTEM ||
-      answer == CUDA_ERROR_NO_DEVICE) {
-    throw UnavailableError{format("cannot {}: this thread has no current OpenGL context on an NVIDIA GPU", action)};
-  }
+  return answer != CUDA_ERROR_INVALID_GRAPHICS_CONTEXT && answer != CUDA_ERROR_OPERATING_SYSTEM &&
+         answer != CUDA_ERROR_NO_DEVICE;
+}
+
+[[noreturn]] void throw_no_gl_context(std::string_view action) {
+  throw UnavailableError{format("cannot {}: this thread has no current OpenGL context on an NVIDIA GPU", action)};
+}
+
+[[noreturn]] void throw_gl_error(CUresult status, std::string_view action, std::string_view rule = {}) {
+  if (!has_gl_context()) throw_no_gl_context(action);
   throw_driver_error(status, format("{}{}", action, rule));
 }
 
@@ -130,11 +135,13 @@ void GlMapping::unmap() {
   if (objects_.empty()) return;
   const detail::GlRegistration& first = *objects_.front().registration_;
   const detail::ContextScope scope{first.resource.context()};
-  std::vector<CUgraphicsResource> natives = detail::natives_of(objects_);
-  const CUresult status =
-      KILN_CU(cuGraphicsUnmapResources, 3000)(static_cast<unsigned>(natives.size()), natives.data(), stream_.native());
-  if (status != CUDA_SUCCESS) detail::throw_gl_error(status, "unmap " + first.what);
-  objects_.clear();
+  // The driver would fail halfway, and then refuse a second try.
+  if (!detail::has_gl_context()) detail::throw_no_gl_context("unmap " + first.what);
+  const std::vector<GlResource> objects = std::exchange(objects_, {});
+  std::vector<CUgraphicsResource> natives = detail::natives_of(objects);
+  detail::check(
+      KILN_CU(cuGraphicsUnmapResources, 3000)(static_cast<unsigned>(natives.size()), natives.data(), stream_.native()),
+      "unmap {}", first.what);
 }
 
 const detail::GlRegistration& GlMapping::find(const GlResource& object) const {

@@ -131,8 +131,9 @@ class File::State {
     if (transfer.reads() && !transfer.ends_within(known_size_)) require_length(transfer);
     if (transfer.memory.empty()) return;
 
-    const ssize_t moved =
-        handle() != nullptr ? through_cufile(handle(), transfer) : through_host(descriptor_, transfer);
+    ssize_t moved = handle() != nullptr ? through_cufile(handle(), transfer) : -1;
+    // Also where cuFile has failed, since it leaves a false `errno` after a transfer that it split among threads.
+    if (moved == -1) moved = through_host(descriptor_, transfer);
     if (moved != static_cast<ssize_t>(transfer.memory.size())) fail(transfer, moved, errno);
   }
 

@@ -167,6 +167,8 @@ TEST_CASE("a descriptor stays the caller's, and no import leaks one") {
   const Stream stream;
   const auto exported = vulkan.export_buffer(4096);
   const auto semaphore = vulkan.export_semaphore(VK_SEMAPHORE_TYPE_BINARY);
+  const TempDir folder;
+  const int file = open(folder.write("plain", "x").c_str(), O_RDONLY | O_CLOEXEC);
   const auto use = [&](int value) {
     const int descriptor = dup(exported.descriptor);
     const ExternalMemory first{stream, descriptor, exported.bytes};
@@ -175,14 +177,14 @@ TEST_CASE("a descriptor stays the caller's, and no import leaks one") {
     first.span<int>(exported.offset, 10).write(stream, 3, value);
     CHECK(second.span<int>(exported.offset + 12, 1).read(stream, 0) == value);
     const ExternalSemaphore imported{stream, semaphore.descriptor};
-    CHECK_THROWS_AS((ExternalMemory{stream, semaphore.descriptor, 4096}), DriverError);
-    CHECK_THROWS_AS((ExternalSemaphore{stream, exported.descriptor}), DriverError);
+    CHECK_THROWS_AS((ExternalMemory{stream, file, 4096}), DriverError);
   };
   use(1);
   const auto before = open_descriptors();
   use(2);
   CHECK(open_descriptors() == before);
   CHECK(fcntl(semaphore.descriptor, F_GETFD) >= 0);
+  CHECK(close(file) == 0);
 }
 
 TEST_CASE("a view that does not fit its external memory names both sizes") {

@@ -123,7 +123,8 @@ TEST_CASE("each level, layer and face of an OpenGL texture is an array of its ow
       REQUIRE(image.extent() == Extent{8, 8});
       image.copy_from(stream, std::span{texels}.subspan(layer * 64UL, 64));
     }
-    CHECK_CONTAINS(thrown<ArgumentError>([&] { mapping.array<int>(texture, {.level = 2}); }), "no level 2 of layer 0");
+    CHECK_CONTAINS(thrown<ArgumentError>([&] { mapping.array<int>(texture, {.level = 20}); }),
+                   "no level 20 of layer 0");
     CHECK_CONTAINS(thrown<ArgumentError>([&] { mapping.array<int>(texture, {.layer = 6}); }), "no level 0 of layer 6");
     mapping.unmap();
     CHECK(texture_contents<int>(name, 1, GL_RED_INTEGER, GL_INT, texels.size()) == texels);
@@ -219,8 +220,8 @@ TEST_CASE("an OpenGL object that CUDA cannot use is named") {
                  "OpenGL buffer 4711, which must exist");
   CHECK_CONTAINS(thrown<DriverError>([&] { const GlBuffer refused{stream, HeadlessGl::buffer(0)}; }), "have storage");
   const GLuint flat = new_texture(GL_TEXTURE_2D, GL_RGBA8, 8, 8);
-  CHECK_CONTAINS(thrown<DriverError>([&] { const GlTexture refused{stream, flat, GL_TEXTURE_3D}; }),
-                 "the target 0x806f");
+  CHECK_CONTAINS(thrown<DriverError>([&] { const GlTexture refused{stream, flat, GL_ARRAY_BUFFER}; }),
+                 "the target 0x8892");
   const GLuint depth = new_texture(GL_TEXTURE_2D, GL_DEPTH24_STENCIL8, 8, 8);
   CHECK_CONTAINS(thrown<DriverError>([&] { const GlTexture refused{stream, depth, GL_TEXTURE_2D}; }),
                  "1, 2 or 4 channels");
@@ -248,6 +249,7 @@ TEST_CASE("mapping and unmapping away from the OpenGL context say so, and can be
   CHECK_CONTAINS(thrown<Error>([&] { mapping.unmap(); }), "no current OpenGL context");
   REQUIRE(gl.enter());
   CHECK_NOTHROW(mapping.unmap());
+  CHECK_NOTHROW((GlMapping{stream, {buffer}}));
 }
 
 TEST_CASE("a registration that outlives its OpenGL context ends quietly") {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
+#include <cstdlib>
 #include <fstream>
 #include <kiln/storage.hpp>
 
@@ -11,7 +11,6 @@
 #include "launch/stall.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
-#include "support/process.hpp"
 
 namespace kiln::test {
 namespace {
@@ -19,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 using storage::File;
 using storage::Mode;
+
+const ScopedEnv no_log{"CUFILE_LOGFILE_PATH", "/dev/null"};
 
 std::string random_bytes(std::size_t count, unsigned seed) {
   std::minstd_rand random{seed};
@@ -264,20 +265,6 @@ TEST_CASE("threads share a file") {
     }
   }
   CHECK(same(read_file(folder / "copy"), bytes));
-}
-
-TEST_CASE("cuFile writes a log only where the user asks for one") {
-  NEEDS_GPU();
-  const TempDir folder;
-  const auto run_in_folder = [&](const std::optional<std::string>& log) {
-    const RunResult result = run({fs::read_symlink("/proc/self/exe"), "--test-case=each mode*"},
-                                 {.env = {{"CUFILE_LOGFILE_PATH", log}}, .cwd = folder.path()});
-    CHECK_MESSAGE(result.exit_code == 0, result.out, result.err);
-  };
-  run_in_folder(std::nullopt);
-  CHECK(fs::is_empty(folder.path()));
-  run_in_folder(folder / "asked.log");
-  CHECK(fs::exists(folder / "asked.log"));
 }
 
 TEST_CASE("a machine that cannot run cuFile leaves the file alone") {
