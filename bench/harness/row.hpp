@@ -57,6 +57,8 @@ void measure_fft(const Setup& setup);
 void measure_random(const Setup& setup);
 void measure_npp(const Setup& setup);
 void measure_jpeg(const Setup& setup);
+void measure_opengl(const Setup& setup);
+void measure_storage(const Setup& setup);
 void measure_scale(const Setup& setup);
 void measure_remote_hits(const Setup& setup);
 void measure_bundle_hits(const Setup& setup);

@@ -23,6 +23,7 @@ foreach folder, needs : {
   'dnn': {'mangled': '4kiln3dnn', 'option': 'cudnn', 'headers': ['cudnn.h']},
   'npp': {'mangled': '4kiln3npp', 'option': 'npp', 'headers': ['npp.h']},
   'jpeg': {'mangled': '4kiln4jpeg', 'option': 'nvjpeg', 'headers': ['nvjpeg.h']},
+  'storage': {'mangled': '4kiln7storage', 'option': 'cufile', 'headers': ['cufile.h']},
 }
   found = true
   foreach header : needs['headers']

@@ -22,5 +22,6 @@ void missing_curand() { throw_missing("cuRAND", "curand"); }
 void missing_cudnn() { throw_missing("cuDNN", "cudnn"); }
 void missing_npp() { throw_missing("NPP", "npp"); }
 void missing_nvjpeg() { throw_missing("nvJPEG", "nvjpeg"); }
+void missing_cufile() { throw_missing("cuFile", "cufile"); }
 }
 #pragma GCC visibility pop
