@@ -75,7 +75,7 @@ class KILN_API GlBuffer : public GlResource {
 class KILN_API GlTexture : public GlResource {
  public:
   /// Registers the object with this name, which must have its storage already, for the stream's device. `target` is
-  /// what it was made as, such as `GL_TEXTURE_2D` or `GL_RENDERBUFFER`.
+  /// what it was made as, such as `GL_TEXTURE_2D` or `GL_RENDERBUFFER`. The driver does not check that.
   GlTexture(StreamRef stream, unsigned name, unsigned target, const GlTextureOptions& options = {});
 };
 
@@ -101,8 +101,8 @@ class KILN_API GlMapping {
     const DeviceSpan<std::byte> memory = bytes(buffer, sizeof(T));
     return {reinterpret_cast<T*>(memory.data()), memory.size() / sizeof(T)};
   }
-  /// A view of one image of the texture. Throws ArgumentError unless the texture is in this mapping, has that image,
-  /// and holds texels of type `T`.
+  /// A view of one image of the texture. Throws ArgumentError unless the texture is in this mapping, has that layer,
+  /// and holds texels of type `T`. The level must exist, which the driver does not always check.
   template <class T>
   ArrayRef<T> array(const GlTexture& texture, GlImage image = {}) const& {
     return detail::view_of<T>(find_array(texture, image, detail::texel_format<T>()));

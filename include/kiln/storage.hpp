@@ -29,7 +29,8 @@ enum class Mode {
 /// `read` and `write` take a buffer or a span, and an offset into the file in bytes. Neither needs any alignment. They
 /// wait for the stream's earlier work and have finished on return, so a graph cannot capture them.
 ///
-/// Everything throws UnavailableError without cuFile, LibraryError if cuFile or the file system fails, and DriverError.
+/// Everything throws UnavailableError without cuFile, LibraryError if cuFile cannot start or a transfer fails, and
+/// DriverError.
 class KILN_API File {
  public:
   /// Opens a file. Throws ArgumentError if that cannot be done, or it is no regular file.

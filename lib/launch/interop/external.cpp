@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <mutex>
 #include <system_error>
 
@@ -43,6 +44,16 @@ Owned<CUextSemaphore_st, destroy_semaphore> import_semaphore(StreamRef stream, i
   description.type = type;
   description.handle.fd = descriptor;
   return {import_duplicate(KILN_CU(cuImportExternalSemaphore, 10000), description, what), scope.context()};
+}
+
+std::size_t texels_in_levels(Extent extent, const ExternalArrayOptions& options) {
+  std::size_t texels = 0;
+  for (unsigned level = 0; level < options.levels; ++level) {
+    const auto halved = [&](std::size_t size) { return std::max<std::size_t>(size >> level, 1); };
+    texels += halved(extent.width) * halved(extent.height) *
+              (options.kind == ArrayKind::plain ? halved(extent.depth) : extent.depth);
+  }
+  return texels;
 }
 
 /// A binary semaphore ignores the value.
@@ -93,9 +104,12 @@ ExternalLevels::ExternalLevels(const ExternalMemory& memory, Extent extent, Texe
   check_array(extent, options.levels, array);
   const ExternalImport& import = *memory.import_;
   const std::size_t texel_size = std::size_t{texel.channel_size} * texel.channels;
-  if (!import.holds(options.offset, extent.size(), texel_size)) {
-    throw ArgumentError{format("cannot view {} texels of {} bytes at offset {}: the external memory has {} bytes",
-                               extent_text(extent), texel_size, options.offset, import.bytes)};
+  const std::size_t texels = texels_in_levels(extent, options);
+  if (!import.holds(options.offset, texels, texel_size)) {
+    throw ArgumentError{
+        format("cannot view an image of {} at offset {}: its levels have {} texels of {} bytes, but the external "
+               "memory has {} bytes",
+               extent_text(extent), options.offset, texels, texel_size, import.bytes)};
   }
   const ContextScope scope{import.memory.context()};
   const OutsideCapture outside;

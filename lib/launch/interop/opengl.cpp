@@ -110,7 +110,8 @@ GlMapping::GlMapping(StreamRef stream, std::span<const GlResource> objects)
     throw ArgumentError{detail::format("cannot {}: {}", action(), reason)};
   };
   const detail::ContextScope scope{stream};
-  if (stream.is_capturing()) refuse("a graph cannot capture that, so map before the capture");
+  if (stream.is_capturing()) refuse("a graph cannot capture that");
+  const detail::OutsideCapture outside;
   std::vector<CUgraphicsResource> natives = detail::natives_of(objects);
   for (const GlResource& object : objects) {
     if (std::ranges::count(natives, object.native()) > 1) refuse("an object may be named only once");
@@ -135,13 +136,16 @@ void GlMapping::unmap() {
   if (objects_.empty()) return;
   const detail::GlRegistration& first = *objects_.front().registration_;
   const detail::ContextScope scope{first.resource.context()};
+  if (stream_.is_capturing())
+    throw ArgumentError{detail::format("cannot unmap {}: a graph cannot capture that", first.what)};
+  const detail::OutsideCapture outside;
   // The driver would fail halfway, and then refuse a second try.
   if (!detail::has_gl_context()) detail::throw_no_gl_context("unmap " + first.what);
-  const std::vector<GlResource> objects = std::exchange(objects_, {});
-  std::vector<CUgraphicsResource> natives = detail::natives_of(objects);
+  std::vector<CUgraphicsResource> natives = detail::natives_of(objects_);
   detail::check(
       KILN_CU(cuGraphicsUnmapResources, 3000)(static_cast<unsigned>(natives.size()), natives.data(), stream_.native()),
       "unmap {}", first.what);
+  objects_.clear();
 }
 
 const detail::GlRegistration& GlMapping::find(const GlResource& object) const {

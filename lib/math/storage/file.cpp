@@ -82,7 +82,6 @@ class File::State {
     if (path_.find('\0') != std::string::npos)
       throw ArgumentError{"cannot open a file whose path holds a null character"};
     // First, so that a machine that cannot run cuFile costs the user no file.
-    const ContextScope scope;
     const OutsideCapture outside;
     const auto register_file = KILN_SYMBOL(cufile(), cuFileHandleRegister);
 
@@ -100,6 +99,7 @@ class File::State {
     CUfileHandle_t handle = nullptr;
     // Even in compatibility mode, cuFile refuses a file unless udev knows its drive: so in tmpfs, and in most
     // containers.
+    // Its status for that differs between releases.
     if (const CUfileOpError refusal = register_file(&handle, &description).err; refusal == CU_FILE_SUCCESS) {
       handle_ = {handle, nullptr};
     } else {
@@ -133,7 +133,12 @@ class File::State {
 
     ssize_t moved = handle() != nullptr ? through_cufile(handle(), transfer) : -1;
     // Also where cuFile has failed, since it leaves a false `errno` after a transfer that it split among threads.
-    if (moved == -1) moved = through_host(descriptor_, transfer);
+    if (moved == -1) {
+      moved = through_host(descriptor_, transfer);
+      if (moved >= 0 && handle() != nullptr) {
+        kiln::detail::log(LogLevel::warning, "cuFile {}, so kiln copied them through the host", describe(transfer));
+      }
+    }
     if (moved != static_cast<ssize_t>(transfer.memory.size())) fail(transfer, moved, errno);
   }
 

@@ -104,9 +104,11 @@ TEST_CASE("a Vulkan image is an array with the same texels") {
     ExternalArrayOptions options;
     bool dedicated;
   };
-  for (Case image : {Case{{301, 203}, {}, false}, Case{{301, 203}, {.surface = true, .color_attachment = true}, true},
-                     Case{{301, 203}, {.levels = 3}, true}, Case{{33, 21, 9}, {}, false},
-                     Case{{33, 21, 4}, {.kind = ArrayKind::layered_2d}, false}}) {
+  for (Case image :
+       {Case{{301, 203}, {.gather = true}, false}, Case{{301, 203}, {.surface = true, .color_attachment = true}, true},
+        Case{{301, 203}, {.levels = 3}, true}, Case{{33, 21, 9}, {}, false},
+        Case{{33, 21, 4}, {.kind = ArrayKind::layered_2d}, false},
+        Case{{24, 24, 6}, {.kind = ArrayKind::cubemap}, false}}) {
     CAPTURE(image.extent.depth);
     CAPTURE(image.options.levels);
     CAPTURE(image.dedicated);
@@ -193,16 +195,16 @@ TEST_CASE("a view that does not fit its external memory names both sizes") {
   const Stream stream;
   const auto exported = vulkan.export_buffer(4096);
   const ExternalMemory memory{stream, exported.descriptor, exported.bytes};
-  const std::string has = ": the external memory has " + std::to_string(exported.bytes) + " bytes";
+  const std::string has = " the external memory has " + std::to_string(exported.bytes) + " bytes";
   CHECK(memory.size_bytes() == exported.bytes);
   CHECK(memory.span<char>(0, exported.bytes).size() == exported.bytes);
   CHECK_CONTAINS(thrown<ArgumentError>([&] { memory.span<float>(8, 100'000); }),
-                 "100000 elements of 4 bytes at offset 8" + has);
+                 "100000 elements of 4 bytes at offset 8:" + has);
   CHECK_CONTAINS(thrown<ArgumentError>([&] { memory.span<float>(0, 1ULL << 62); }), has);
   CHECK_CONTAINS(thrown<ArgumentError>([&] { memory.span<char>(exported.bytes + 1, 0); }), has);
   CHECK_CONTAINS(thrown<ArgumentError>([&] { memory.span<float4>(8, 1); }), "a multiple of 16");
-  CHECK_CONTAINS(thrown<ArgumentError>([&] { const ExternalArray<float> refused{memory, {640, 480}}; }),
-                 "640 x 480 x 1 texels of 4 bytes at offset 0" + has);
+  CHECK_CONTAINS(thrown<ArgumentError>([&] { const ExternalArray<float> refused{memory, {640, 480}, {.levels = 2}}; }),
+                 "640 x 480 x 1 at offset 0: its levels have 384000 texels of 4 bytes, but" + has);
   CHECK_CONTAINS(thrown<DriverError>([&] { ExternalMemory{stream, exported.descriptor, 1 << 30}.span<char>(0, 1); }),
                  "1073741824 bytes");
 }

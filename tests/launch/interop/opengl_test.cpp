@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <cstring>
 #include <kiln/opengl.hpp>
 #include <optional>
 #include <thread>
@@ -70,12 +71,12 @@ TEST_CASE("a kernel reads what OpenGL drew, and writes an OpenGL texture") {
     __global__ void shade(cudaTextureObject_t drawn, cudaSurfaceObject_t shown) {
       const int x = threadIdx.x, y = blockIdx.x;
       const uchar4 texel = tex2D<uchar4>(drawn, x, y);
-      surf2Dwrite(texel.x + 2.f * texel.y + x + 1000 * y, shown, x * sizeof(float), y);
+      surf2Dwrite(texel.x + 2.f * tex2Dgather<uchar4>(drawn, x + 0.75f, y + 0.75f, 1).w + x + 1000 * y, shown, x * sizeof(float), y);
     })cu")
                            .kernel("shade");
   const GLuint drawn_name = new_texture(GL_TEXTURE_2D, GL_RGBA8, gl_width, gl_height);
   const GLuint shown_name = new_texture(GL_TEXTURE_2D, GL_R32F, gl_width, gl_height);
-  const GlTexture drawn{stream, drawn_name, GL_TEXTURE_2D, {.access = GlAccess::read_only}};
+  const GlTexture drawn{stream, drawn_name, GL_TEXTURE_2D, {.access = GlAccess::read_only, .gather = true}};
   const GlTexture shown{stream, shown_name, GL_TEXTURE_2D, {.access = GlAccess::write_discard, .surface = true}};
 
   GLuint frame = 0;
@@ -154,6 +155,39 @@ TEST_CASE("a 3-D texture and a renderbuffer can be mapped") {
   CHECK(mapping.array<float>(volume).extent() == Extent{5, 6, 7});
   CHECK(mapping.array<float>(volume).to_vector(stream) == texels);
   CHECK(mapping.array<float>(target).to_vector(stream) == std::vector(36, 0.25F));
+}
+
+TEST_CASE("integer formats and a rectangle texture have the types that the manual gives") {
+  NEEDS_OPENGL();
+  const HeadlessGl gl;
+  const Stream stream;
+  const auto check_format = [&]<class T>(T, GLenum target, GLenum internal, GLenum format, GLenum type) {
+    CAPTURE(internal);
+    const std::vector<int> words = random_values<int>(64 * sizeof(T) / sizeof(int), internal);
+    const GLuint name = new_texture(target, internal, 16, 4);
+    GL(glTextureSubImage2D)(name, 0, 0, 0, 16, 4, format, type, words.data());
+    const GlTexture texture{stream, name, target};
+    const GlMapping mapping{stream, {texture}};
+    CHECK(std::memcmp(mapping.array<T>(texture).to_vector(stream).data(), words.data(), 64 * sizeof(T)) == 0);
+  };
+  check_format(uchar4{}, GL_TEXTURE_2D, GL_RGBA8UI, GL_RGBA_INTEGER, GL_UNSIGNED_BYTE);
+  check_format(std::uint16_t{}, GL_TEXTURE_2D, GL_R16, GL_RED, GL_UNSIGNED_SHORT);
+  check_format(int2{}, GL_TEXTURE_RECTANGLE, GL_RG32I, GL_RG_INTEGER, GL_INT);
+}
+
+TEST_CASE("a mapping cannot end in a capture, and spoils no other stream's") {
+  NEEDS_OPENGL();
+  const HeadlessGl gl;
+  const Stream stream;
+  const Stream other;
+  const GlBuffer first{stream, HeadlessGl::buffer(64)};
+  const GlBuffer second{stream, HeadlessGl::buffer(64)};
+  GlMapping mapping{stream, {first}};
+  Capture recording{stream, {.mode = CaptureMode::global}};
+  CHECK_CONTAINS(thrown<ArgumentError>([&] { mapping.unmap(); }), "a graph cannot capture");
+  CHECK_NOTHROW(GlMapping(other, {second}).unmap());
+  CHECK_NOTHROW(recording.finish());
+  CHECK_NOTHROW(mapping.unmap());
 }
 
 TEST_CASE("a view of the wrong type names both sides") {
@@ -241,12 +275,12 @@ TEST_CASE("mapping and unmapping away from the OpenGL context say so, and can be
   const Stream stream;
   const GlBuffer buffer{stream, HeadlessGl::buffer(64)};
   std::string message;
-  std::thread{[&] { message = thrown<Error>([&] { const GlMapping refused{stream, {buffer}}; }); }}.join();
+  std::thread{[&] { message = thrown<UnavailableError>([&] { const GlMapping refused{stream, {buffer}}; }); }}.join();
   CHECK_CONTAINS(message, "no current OpenGL context");
 
   GlMapping mapping{stream, {buffer}};
   gl.leave();
-  CHECK_CONTAINS(thrown<Error>([&] { mapping.unmap(); }), "no current OpenGL context");
+  CHECK_CONTAINS(thrown<UnavailableError>([&] { mapping.unmap(); }), "no current OpenGL context");
   REQUIRE(gl.enter());
   CHECK_NOTHROW(mapping.unmap());
   CHECK_NOTHROW((GlMapping{stream, {buffer}}));

@@ -120,7 +120,7 @@ class VulkanExporter {
     return memory;
   }
 
-  /// Of floats, in the general layout.
+  /// Of floats, in the general layout. Six layers make a cubemap.
   Memory export_image(VkExtent3D extent, std::uint32_t levels, std::uint32_t layers, VkImageUsageFlags usage,
                       bool dedicated) {
     const VkExternalMemoryImageCreateInfo external{.sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
@@ -128,6 +128,7 @@ class VulkanExporter {
     Memory memory{.image = make(VK(vkCreateImage), VK(vkDestroyImage),
                                 {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                  .pNext = &external,
+                                 .flags = layers == 6 ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,
                                  .imageType = extent.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
                                  .format = VK_FORMAT_R32_SFLOAT,
                                  .extent = extent,

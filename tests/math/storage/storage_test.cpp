@@ -37,7 +37,22 @@ std::string text_of(StreamRef stream, DeviceSpan<const char> memory) {
 // As a function, so that a failure does not print megabytes.
 bool same(const std::string& a, const std::string& b) { return a == b; }
 
+/// Notes each time that kiln copies through the host in place of cuFile.
+struct Detours {
+  Detours() {
+    set_log_level(LogLevel::info);
+    set_log_sink([this](LogLevel, std::string_view message) { count += contains(message, "through the host"); });
+  }
+  ~Detours() {
+    set_log_sink({});
+    set_log_level(LogLevel::warning);
+  }
+
+  int count = 0;
+};
+
 void check_parts(const TempDir& folder) {
+  Detours detours;
   const Stream stream;
   constexpr std::size_t size = (3 << 20) + 77;
   std::string on_disk = random_bytes(size, 1);
@@ -66,6 +81,7 @@ void check_parts(const TempDir& folder) {
     CHECK(same(text_of(stream, buffer), on_device));
     CHECK(same(read_file(path), on_disk));
   }
+  CHECK(detours.count == (file.native() == nullptr ? 1 : 0));
 }
 
 TEST_CASE("any part of a file moves to and from any part of a buffer, and nothing beside it changes") {
@@ -110,6 +126,7 @@ TEST_CASE("each kind of memory can be read into and written from") {
   const TempDir folder;
   const Stream stream;
   const std::string bytes = random_bytes((5 << 20) + 3, 3);
+  Detours detours;
   const File source{folder.write("source", bytes)};
   const auto check_kind = [&](std::string_view kind, auto&& memory) {
     CAPTURE(kind);
@@ -125,6 +142,7 @@ TEST_CASE("each kind of memory can be read into and written from") {
   grown.resize(1000);
   grown.resize(bytes.size());
   check_kind("virtual", grown);
+  if (source.native() != nullptr) CHECK(detours.count == 0);
 }
 
 TEST_CASE("sizes and offsets past 2 GiB and 4 GiB keep their high bits") {
