@@ -94,7 +94,7 @@ GlTexture::GlTexture(StreamRef stream, unsigned name, unsigned target, const GlT
   if (options.gather) flags |= CU_GRAPHICS_REGISTER_FLAGS_TEXTURE_GATHER;
   registration_ = detail::register_gl(
       stream, detail::format("OpenGL texture {}", name),
-      detail::format(", which must have the target {:#06x}, and storage with 1, 2 or 4 channels", target),
+      detail::format(", which must have the target {:#06x}, and storage in a colour format", target),
       [&](CUgraphicsResource* made) { return KILN_CU(cuGraphicsGLRegisterImage, 3000)(made, name, target, flags); });
 }
 

@@ -258,7 +258,7 @@ TEST_CASE("an OpenGL object that CUDA cannot use is named") {
                  "the target 0x8892");
   const GLuint depth = new_texture(GL_TEXTURE_2D, GL_DEPTH24_STENCIL8, 8, 8);
   CHECK_CONTAINS(thrown<DriverError>([&] { const GlTexture refused{stream, depth, GL_TEXTURE_2D}; }),
-                 "1, 2 or 4 channels");
+                 "a colour format");
 }
 
 TEST_CASE("registering without an OpenGL context says so") {
