@@ -80,6 +80,13 @@ void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext
                   0.75, 0.75, 0.0, 0.0, NPPI_INTER_LINEAR, context);
   });
 
+  const auto dilate = [&] { npp::dilate(stream, from, to); };
+  dilate();
+  const auto direct_dilate = DIRECT_CALL(npp_part("im"), nppiDilate3x3Border_32f_C1R_Ctx);
+  compare("`npp::dilate`, 3×3, float", out, dilate, [&] {
+    direct_dilate(in.data(), step, size, NppiPoint{}, out.data(), step, size, NPP_BORDER_REPLICATE, context);
+  });
+
   DeviceBuffer<double> mean{stream, 1};
   const auto average = [&] { npp::mean(stream, from, mean); };
   average();

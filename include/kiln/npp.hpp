@@ -269,7 +269,7 @@ struct LabelOptions {
 /// Labels each connected area of equal pixels, also of those that are 0, with `y * width + x` of its first pixel.
 KILN_API void label(StreamRef stream, In<Pixels::integer_gray> in, PitchedSpan<std::uint32_t> labels,
                     const LabelOptions& options = {});
-/// Renumbers the result of `label` or `watershed` from 0, without gaps. Waits, and returns the number of labels.
+/// Renumbers the whole result of `label` or `watershed` from 0, without gaps. Waits, and returns the number of labels.
 KILN_API std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> labels);
 /// Divides `in` into basins, in which each pixel drains by the lowest of its eight neighbours to one minimum. `out`
 /// gets each basin's lowest value, and may be `in`. Unless it is empty, `labels` gets the basins' labels, as from

@@ -25,6 +25,11 @@ std::string image_text(const ImageIn& image) {
 }
 
 void require_image(std::string_view operation, std::string_view name, const ImageIn& image) {
+  const auto [type, channels] = image.format;
+  if (type < ChannelType::uint8 || type > ChannelType::float32 || (channels != 1 && channels != 3 && channels != 4)) {
+    throw ArgumentError{format("{}: {} has {} channels of type {}, which is no PixelFormat", operation, name, channels,
+                               static_cast<int>(type))};
+  }
   if (image.extent.depth != 1) {
     throw ArgumentError{format("{}: {} has {} slices, but an image has one", operation, name, image.extent.depth)};
   }
@@ -35,6 +40,7 @@ void require_image(std::string_view operation, std::string_view name, const Imag
   }
   as_int(image.pitch_bytes, operation, "the pitch in bytes");
   as_int(image.extent.height, operation, "the height");
+  as_int(image.extent.width, operation, "the width");
 }
 
 }  // namespace detail

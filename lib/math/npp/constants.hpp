@@ -8,6 +8,11 @@
 
 namespace kiln::npp::detail {
 
+inline constexpr std::size_t widest_window = 255;
+
+/// Device memory with a byte of 1 for each pixel of the largest window.
+const void* full_mask(const Call& call);
+
 /// The weights of a Gaussian along one axis.
 struct Gaussian {
   double sigma = 0;
@@ -18,20 +23,15 @@ struct Gaussian {
   auto operator<=>(const Gaussian&) const = default;
 };
 
-/// Device memory with numbers that kiln computes for a call. The thread keeps the first ones for good, so that repeated
-/// calls copy nothing. Once its store is full, they are written to scratch memory that lives as long as this.
-class Constants {
+/// Those weights in device memory. The thread keeps the first ones for good, so that repeated calls copy nothing. Once
+/// its store is full, they are written to scratch memory that lives as long as this.
+class GaussianWeights {
  public:
-  static Constants weights(const Call& call, const Gaussian& gaussian) { return {call, gaussian}; }
-  /// `count` bytes that are not 0.
-  static Constants full_mask(const Call& call, std::size_t count) { return {call, {.taps = (count + 3) / 4}}; }
+  GaussianWeights(const Call& call, const Gaussian& gaussian);
 
   Address<const void> data() const noexcept { return {data_}; }
 
  private:
-  /// A `sigma` of 0 stands for a mask of `taps` words.
-  Constants(const Call& call, const Gaussian& what);
-
   DeviceBuffer<std::byte> scratch_;
   const void* data_ = nullptr;
 };

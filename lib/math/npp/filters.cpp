@@ -16,8 +16,7 @@ namespace {
 
 using namespace detail;
 
-constexpr std::size_t widest_window = 255;
-/// NPP's scratch memory for a median grows with the window, to 1 GiB at this size.
+/// NPP's scratch memory for a median grows with the window, to about 1 GiB at this size.
 constexpr std::size_t widest_median = 63;
 /// NPP adds up 16-bit pixels in an `int`.
 constexpr std::size_t widest_box = 181;
@@ -36,8 +35,9 @@ struct Windows {
         centre{options.anchor.value_or(Offset{extent.width / 2, extent.height / 2})} {
     require_same_pixels(in, out);
     options.region ? require_inside(out, origin, in) : require_same_size(in, out);
-    if (extent.depth != 1 || std::min(extent.width, extent.height) == 0 ||
-        std::max(extent.width, extent.height) > widest) {
+    if (extent.depth != 1)
+      throw ArgumentError{format("{}: the window has {} slices, but it must have one", operation, extent.depth)};
+    if (std::min(extent.width, extent.height) == 0 || std::max(extent.width, extent.height) > widest) {
       throw ArgumentError{format("{}: the window is {}, but it must have two sides of 1 to {} pixels", operation,
                                  size_text(extent), widest)};
     }
@@ -50,11 +50,13 @@ struct Windows {
   NppiSize size() const { return {static_cast<int>(extent.width), static_cast<int>(extent.height)}; }
   NppiPoint anchor() const { return npp_point(centre); }
 
-  void require_one_each(std::string_view name, std::size_t count) const {
-    if (count != extent.size()) {
-      throw ArgumentError{
-          format("{}: the window is {}, but {} has {} elements", in.operation, size_text(extent), name, count)};
+  template <class T>
+  void require_one_each(std::string_view name, DeviceSpan<T> elements) const {
+    if (elements.size() != extent.size()) {
+      throw ArgumentError{format("{}: the window is {}, but {} has {} elements", in.operation, size_text(extent), name,
+                                 elements.size())};
     }
+    require_apart(Memory{name, elements}, out);
   }
 
   /// Calls one of the functions that repeat the input's edge, whose first arguments are all alike.
@@ -86,7 +88,7 @@ enum class Extreme { minimum, maximum };
 Windows morphology_windows(std::string_view operation, const In<>& in, const Out<>& out,
                            const MorphologyOptions& options) {
   const Windows windows{operation, in, out, {options.size, options.anchor, options.region}};
-  if (!options.mask.empty()) windows.require_one_each("the mask", options.mask.size());
+  if (!options.mask.empty()) windows.require_one_each("the mask", options.mask);
   return windows;
 }
 
@@ -94,15 +96,18 @@ void take_extreme(StreamRef stream, std::string_view operation, Extreme extreme,
                   const MorphologyOptions& options) {
   static constinit std::array tables{Table{Part::morphology, KILN_NPP_ALL(ErodeBorder)},
                                      Table{Part::morphology, KILN_NPP_ALL(DilateBorder)}};
+  static constinit std::array faster{Table{Part::morphology, KILN_NPP_ALL(Erode3x3Border)},
+                                     Table{Part::morphology, KILN_NPP_ALL(Dilate3x3Border)}};
   const Windows windows = morphology_windows(operation, in, out, options);
   require_apart(windows.in, windows.out);
   if (windows.out.empty()) return;
   const Call call{stream, operation};
-  const auto run = [&](Address<const void> mask) {
-    windows.run(call, tables.at(static_cast<std::size_t>(extreme)), mask, windows.size(), windows.anchor(),
-                NPP_BORDER_REPLICATE);
-  };
-  options.mask.empty() ? run(Constants::full_mask(call, options.size.size()).data()) : run({options.mask.data()});
+  if (options.mask.empty() && options.size == Extent{3, 3} && windows.centre.x == 1 && windows.centre.y == 1) {
+    return windows.run(call, faster.at(static_cast<std::size_t>(extreme)), NPP_BORDER_REPLICATE);
+  }
+  const Address<const void> mask{options.mask.empty() ? full_mask(call) : options.mask.data()};
+  windows.run(call, tables.at(static_cast<std::size_t>(extreme)), mask, windows.size(), windows.anchor(),
+              NPP_BORDER_REPLICATE);
 }
 
 // NPP has functions for this, but not for all pixel types.
@@ -141,6 +146,11 @@ void median_filter(StreamRef stream, In<> in, Out<> out, const WindowOptions& op
   constexpr std::string_view operation = "npp::median_filter";
   const Windows windows{operation, in, out, options, widest_median};
   require_apart(windows.in, windows.out);
+  // NPP keeps a window for each of at most this many threads, and counts the bytes in 32 bits.
+  const std::size_t threads = out.extent.width + 66000;
+  if (threads * options.size.size() * windows.in.flat_pixels().size() > UINT32_MAX) {
+    refuse(windows.out, format("that is too wide for a median of {}", size_text(options.size)));
+  }
   if (windows.out.empty()) return;
   const Call call{stream, operation};
   Npp32u bytes = 0;
@@ -155,7 +165,7 @@ void convolve(StreamRef stream, In<> in, DeviceSpan<const float> weights, Out<> 
   constexpr std::string_view operation = "npp::convolve";
   const Windows windows{operation, in, out, options};
   require_apart(windows.in, windows.out);
-  windows.require_one_each("weights", weights.size());
+  windows.require_one_each("weights", weights);
   if (windows.out.empty()) return;
   // Here NPP's anchor is a place among the weights, which are reversed.
   const NppiPoint anchor{windows.size().width - 1 - windows.anchor().x, windows.size().height - 1 - windows.anchor().y};
@@ -165,9 +175,13 @@ void convolve(StreamRef stream, In<> in, DeviceSpan<const float> weights, Out<> 
 void gaussian_filter(StreamRef stream, In<> in, Out<> out, const GaussianOptions& options) {
   static constinit Table table{Part::filtering, KILN_NPP_ALL(FilterGaussAdvancedBorder)};
   constexpr std::string_view operation = "npp::gaussian_filter";
-  if (!(options.sigma > 0 && options.sigma <= widest_window)) {
+  if (!(options.sigma > 0 && std::isfinite(options.sigma))) {
+    throw ArgumentError{format("{}: sigma is {}, but it must be above 0 and finite", operation, options.sigma)};
+  }
+  constexpr std::size_t largest_sigma = widest_window / 6;
+  if (options.size == 0 && options.sigma > largest_sigma) {
     throw ArgumentError{
-        format("{}: sigma is {}, but it must be above 0 and at most {}", operation, options.sigma, widest_window)};
+        format("{}: sigma is {}, but without a size it must be at most {}", operation, options.sigma, largest_sigma)};
   }
   const std::size_t size =
       options.size != 0 ? options.size : 2 * static_cast<std::size_t>(std::ceil(3 * options.sigma)) + 1;
@@ -180,7 +194,7 @@ void gaussian_filter(StreamRef stream, In<> in, Out<> out, const GaussianOptions
   // both.
   const bool pads = size == 1 || (size == 5 && in.format == PixelFormat{type_8u, 1});
   const Gaussian gaussian{options.sigma, size, pads ? size + 2 : size, in.format.type != type_32f};
-  const Constants weights = Constants::weights(call, gaussian);
+  const GaussianWeights weights{call, gaussian};
   windows.run(call, table, static_cast<int>(gaussian.taps), weights.data(), NPP_BORDER_REPLICATE);
 }
 

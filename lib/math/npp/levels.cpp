@@ -20,7 +20,7 @@ PerChannel<void*> channel_parts(const Plane& image, const void* first, std::size
   return parts;
 }
 
-void require_levels(const Plane& image, std::string_view name, const VectorIn& vector) {
+Memory checked_levels(const Plane& image, std::string_view name, const VectorIn& vector) {
   const DataType type = image.is_float() ? DataType::float32 : DataType::int32;
   if (vector.type != type) {
     refuse(image, format("{} holds {} where it needs {}", name, to_string(vector.type), to_string(type)));
@@ -29,12 +29,14 @@ void require_levels(const Plane& image, std::string_view name, const VectorIn& v
     throw ArgumentError{
         format("{}: {} has a stride of {}, but it must have no gaps", image.operation, name, vector.stride)};
   }
+  return {name, vector.data, vector.size * size_of(type)};
 }
 
 /// `bounds` are the arguments that say where the bins lie.
 template <class Sizes, class Functions, class... Bounds>
 void count_into_bins(StreamRef stream, const Sizes& sizes, const Functions& table, const Plane& in,
                      DeviceSpan<std::int32_t> counts, PerChannel<int> levels, Bounds... bounds) {
+  require_apart(in, Memory{"counts", counts});
   if (in.empty()) return counts.zero(stream);
   const Call call{stream, in.operation};
   std::size_t bytes = 0;
@@ -63,6 +65,7 @@ void look_up_in(StreamRef stream, const In<Pixels::integer>& in_image, const Pal
   if (table.size != entries && table.size != entries * in.channels()) {
     refuse(in, format("table has {} elements where it needs {}, or that many for each channel", table.size, entries));
   }
+  require_apart(Memory{"table", table.data, table.size * bytes}, out);
   if (out.empty()) return;
   const Call call{stream, operation};
   const auto run = [&](const Plane& to, const void* first, std::size_t step) {
@@ -112,7 +115,7 @@ void histogram_between(StreamRef stream, In<> in_image, const VectorIn& levels, 
   static constinit Table sizes{Part::statistics, KILN_NPP_ALL(HistogramRangeGetBufferSize)};
   static constinit Table table{Part::statistics, KILN_NPP_ALL(HistogramRange)};
   const Plane in{"npp::histogram_between", "in", in_image};
-  require_levels(in, "levels", levels);
+  require_apart(in.operation, checked_levels(in, "levels", levels), {"counts", counts});
   if (levels.size < 2)
     throw ArgumentError{format("{}: a bin needs 2 levels, but levels has {}", in.operation, levels.size)};
   require_count(in, "counts", counts.size(), (levels.size - 1) * in.channels());
@@ -135,8 +138,8 @@ void look_up_linear(StreamRef stream, In<> in_image, const VectorIn& levels, con
   const Plane in{operation, "in", in_image};
   const Plane out{operation, "out", out_image};
   require_pointwise(in, out);
-  require_levels(in, "levels", levels);
-  require_levels(in, "values", values);
+  require_apart(checked_levels(in, "levels", levels), out);
+  require_apart(checked_levels(in, "values", values), out);
   if (levels.size != values.size || levels.size < 2 || levels.size > 256) {
     throw ArgumentError{
         format("{}: levels has {} elements and values has {}, but they must have one number from 2 to 256", operation,

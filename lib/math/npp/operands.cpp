@@ -11,24 +11,41 @@ namespace {
 
 std::uintptr_t start_of(const Plane& plane) { return reinterpret_cast<std::uintptr_t>(plane.image.data); }
 
-/// `first` does not start after `second`.
-bool share_bytes(const Plane& first, const Plane& second) {
-  if (first.empty() || second.empty()) return false;
-  const std::size_t pitch = first.image.pitch_bytes;
-  const std::size_t height = first.image.extent.height;
-  const std::size_t end = kiln::detail::reach(height, pitch, first.row_bytes());
-  // With equal pitches, if any row of the second meets the first image, its top row does.
-  const std::size_t rows = pitch == second.image.pitch_bytes ? 1 : second.image.extent.height;
-  std::size_t offset = start_of(second) - start_of(first);
-  for (std::size_t row = 0; row < rows && offset < end; ++row, offset += second.image.pitch_bytes) {
-    const std::size_t column = offset % pitch;
-    if (column < first.row_bytes() || column + second.row_bytes() > pitch) return true;
+/// The bytes of an image, or those of a vector as one row.
+struct Rows {
+  explicit Rows(const Plane& plane)
+      : start{start_of(plane)},
+        length{plane.row_bytes()},
+        count{plane.image.extent.height},
+        pitch{plane.image.pitch_bytes} {}
+  explicit Rows(const Memory& memory)
+      : start{reinterpret_cast<std::uintptr_t>(memory.data)}, length{memory.bytes}, count{1}, pitch{memory.bytes} {}
+
+  std::uintptr_t start;
+  std::size_t length;
+  std::size_t count;
+  std::size_t pitch;
+};
+
+bool overlap(Rows first, Rows second) {
+  if (first.length * first.count == 0 || second.length * second.count == 0) return false;
+  if (first.start > second.start) std::swap(first, second);
+  const std::size_t end = kiln::detail::reach(first.count, first.pitch, first.length);
+  // With equal pitches, if any row of the second meets the first, its top row does.
+  const std::size_t rows = first.pitch == second.pitch ? 1 : second.count;
+  std::size_t offset = second.start - first.start;
+  for (std::size_t row = 0; row < rows && offset < end; ++row, offset += second.pitch) {
+    const std::size_t column = offset % first.pitch;
+    if (column < first.length || column + second.length > first.pitch) return true;
   }
   return false;
 }
 
-bool overlap(const Plane& a, const Plane& b) {
-  return start_of(a) <= start_of(b) ? share_bytes(a, b) : share_bytes(b, a);
+template <class Read, class Written>
+void refuse_overlap(std::string_view operation, const Read& in, const Written& out) {
+  if (overlap(Rows{in}, Rows{out})) {
+    throw ArgumentError{format("{}: {} overlaps {}, but they must be apart", operation, out.name, in.name)};
+  }
 }
 
 bool same_bytes(const Plane& a, const Plane& b) {
@@ -39,6 +56,10 @@ bool same_bytes(const Plane& a, const Plane& b) {
 
 Plane::Plane(std::string_view called_for, std::string_view called, const ImageIn& view, Pixels set)
     : operation{called_for}, name{called}, image{view} {
+  check(set);
+}
+
+void Plane::check(Pixels set) const {
   kiln::detail::require_image(operation, name, image);
   if (const char* rule = broken_rule(set, pixels())) refuse(*this, format("it must have {}", rule));
   if (row_bytes() > image.pitch_bytes && !empty()) {
@@ -59,9 +80,11 @@ Plane::Plane(std::string_view called_for, std::string_view called, const ImageIn
 }
 
 Plane::Plane(std::string_view called_for, PitchedSpan<std::uint32_t> labels)
-    : Plane{called_for, "labels",
-            PitchedSpan{reinterpret_cast<float*>(labels.data()), labels.extent(), labels.pitch_bytes()}} {
-  holds_labels_ = true;
+    : operation{called_for},
+      name{"labels"},
+      image{PitchedSpan{reinterpret_cast<float*>(labels.data()), labels.extent(), labels.pitch_bytes()}},
+      holds_labels_{true} {
+  check(Pixels::any);
 }
 
 std::string Plane::text() const { return holds_labels_ ? size_text(image.extent) : kiln::detail::image_text(image); }
@@ -84,14 +107,15 @@ void require_inside(const Plane& part, Offset at, const Plane& whole) {
   }
 }
 
-void require_apart(const Plane& in, const Plane& out) {
-  if (overlap(in, out)) {
-    throw ArgumentError{format("{}: {} overlaps {}, but they must be apart", in.operation, out.name, in.name)};
-  }
+void require_apart(const Plane& in, const Plane& out) { refuse_overlap(in.operation, in, out); }
+void require_apart(const Memory& in, const Plane& out) { refuse_overlap(out.operation, in, out); }
+void require_apart(const Plane& in, const Memory& out) { refuse_overlap(in.operation, in, out); }
+void require_apart(std::string_view operation, const Memory& in, const Memory& out) {
+  refuse_overlap(operation, in, out);
 }
 
 void require_same_or_apart(const Plane& in, const Plane& out) {
-  if (!same_bytes(in, out) && overlap(in, out)) {
+  if (!same_bytes(in, out) && overlap(Rows{in}, Rows{out})) {
     throw ArgumentError{format("{}: {} overlaps {}, but they must be either the same pixels or apart", in.operation,
                                out.name, in.name)};
   }

@@ -57,7 +57,20 @@ class Plane {
   ImageIn image;
 
  private:
+  void check(Pixels set) const;
+
   bool holds_labels_ = false;
+};
+
+/// An operand in device memory that is no image.
+struct Memory {
+  Memory(std::string_view called, const void* start, std::size_t size) : name{called}, data{start}, bytes{size} {}
+  template <class T>
+  Memory(std::string_view called, DeviceSpan<T> span) : Memory{called, span.data(), span.size_bytes()} {}
+
+  std::string_view name;
+  const void* data;
+  std::size_t bytes;
 };
 
 /// Throws "add: a is 3x4 uchar3 and b is 5x6 float, but <rule>".
@@ -75,8 +88,12 @@ inline void require_same_pixels(const Plane& a, const Plane& b) {
 /// `part` must fit into `whole` at that place.
 void require_inside(const Plane& part, Offset at, const Plane& whole);
 
-/// No byte may belong to both. Regions that lie side by side in one image pass.
+/// No byte may belong to both. Regions that lie side by side in one image pass. @{
 void require_apart(const Plane& in, const Plane& out);
+void require_apart(const Memory& in, const Plane& out);
+void require_apart(const Plane& in, const Memory& out);
+void require_apart(std::string_view operation, const Memory& in, const Memory& out);
+/// @}
 /// The same, but the two may also be exactly the same pixels. Their sizes must be equal.
 void require_same_or_apart(const Plane& in, const Plane& out);
 /// All the checks for an output whose pixels each depend only on the input's pixel at the same place.

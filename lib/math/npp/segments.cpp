@@ -37,6 +37,7 @@ struct AreaKernels {
 
   CUfunction join_areas = find("kiln_join_areas");
   CUfunction settle_labels = find("kiln_settle_labels");
+  CUfunction check_labels = find("kiln_check_labels");
   CUfunction find_ridges = find("kiln_find_ridges");
   CUfunction mark_roots = find("kiln_mark_roots");
   CUfunction spread_marks = find("kiln_spread_marks");
@@ -77,7 +78,8 @@ void label_areas(const Call& call, const Plane& in, const Plane& labels, Connect
   const DenseImage dense{call.stream(), labels};
   call(table, in.pixels(), in.data(), in.step(), dense.plane.data(), dense.plane.step(), in.size(),
        connectivity == Connectivity::four ? nppiNormL1 : nppiNormInf, Address{scratch.data()});
-  // NPP leaves some areas in several pieces.
+  // NPP leaves some areas in several pieces. Its label for each is the index of one of the piece's pixels, so its
+  // result is a forest to go on from. Its headers do not promise that, but the tests would show a change.
   Forest forest{call, dense.plane.data(), in.size()};
   forest.join(in, connectivity, 0);
   forest.launch(&AreaKernels::settle_labels);
@@ -155,6 +157,8 @@ void label(StreamRef stream, In<Pixels::integer_gray> in_image, PitchedSpan<std:
 std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> label_image) {
   constexpr std::string_view operation = "npp::compress_labels";
   const Plane labels{operation, label_image};
+  // NPP needs 8 bytes of scratch memory for each, and counts them in an `int`.
+  if (label_image.extent().size() > 268'000'000) refuse(labels, "it must have at most 268,000,000 pixels");
   if (labels.empty()) return 0;
   refuse_capture(stream, operation);
   const Call call{stream, operation};
@@ -164,6 +168,14 @@ std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> label_i
   const auto scratch = call.scratch(static_cast<std::size_t>(bytes));
   const DenseImage dense{stream, labels};
   copy_pixels(stream, labels, dense.plane);
+  // NPP would take such a label as an index past its scratch memory.
+  const DeviceSpan<int> too_large{static_cast<int*>(scratch.data()), 1};
+  too_large.zero(stream);
+  Forest{call, dense.plane.data(), labels.size()}.launch(&AreaKernels::check_labels, too_large.data());
+  if (too_large.read(stream, 0) != 0) {
+    refuse(labels,
+           format("it has a label of {} or more; pass the whole result of npp::label or npp::watershed", pixels));
+  }
   int count = 0;
   call.check(KILN_NPP_FUNCTION(Part::filtering, nppiCompressMarkerLabelsUF_32u_C1IR_Ctx)(
       dense.plane.data(), dense.plane.step(), labels.size(), pixels, &count, Address{scratch.data()}, call.context()));

@@ -111,13 +111,18 @@ MeanStddev mean_stddev_of(StreamRef stream, const Plane& in, double* result) {
   return {mean, stddev};
 }
 
+void require_result(const Plane& in, DeviceSpan<double> result, std::size_t count) {
+  require_count(in, "result", result.size(), count);
+  require_apart(in, Memory{"result", result});
+}
+
 }  // namespace
 
 Channels sum(StreamRef stream, In<> in) { return sum_of(stream, {"npp::sum", "in", in}, nullptr); }
 
 void sum(StreamRef stream, In<> in_image, DeviceSpan<double> result) {
   const Plane in{"npp::sum", "in", in_image};
-  require_count(in, "result", result.size(), in.channels());
+  require_result(in, result, in.channels());
   sum_of(stream, in, result.data());
 }
 
@@ -125,7 +130,7 @@ Channels mean(StreamRef stream, In<> in) { return mean_of(stream, {"npp::mean", 
 
 void mean(StreamRef stream, In<> in_image, DeviceSpan<double> result) {
   const Plane in{"npp::mean", "in", in_image};
-  require_count(in, "result", result.size(), in.channels());
+  require_result(in, result, in.channels());
   mean_of(stream, in, result.data());
 }
 
@@ -146,7 +151,7 @@ MeanStddev mean_stddev(StreamRef stream, In<Pixels::no_alpha> in) {
 
 void mean_stddev(StreamRef stream, In<Pixels::no_alpha> in_image, DeviceSpan<double> result) {
   const Plane in{"npp::mean_stddev", "in", in_image};
-  require_count(in, "result", result.size(), 2 * in.channels());
+  require_result(in, result, 2 * in.channels());
   mean_stddev_of(stream, in, result.data());
 }
 

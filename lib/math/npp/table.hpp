@@ -130,7 +130,12 @@ class Table {
       function = find_function(part_, entries_[row].name);
       found_[row].store(function, std::memory_order_release);
     }
-    return calls[row](function, context, arguments...);
+    try {
+      return calls[row](function, context, arguments...);
+    } catch (const NppStatus& status) {
+      // Some of NPP's functions throw their status, although they are C functions.
+      return status;
+    }
   }
 
  private:

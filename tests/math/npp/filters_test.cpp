@@ -30,7 +30,7 @@ Picture filtered(const Picture& in, const npp::WindowOptions& window, const OfWi
 }
 
 /// Checks the whole image, a region in its middle, and regions at two of its corners.
-void check_regions(const Scene& scene, const Picture& in, const Picture& expected, const Filter& filter, double slack) {
+void check_regions(const Scene& scene, const Picture& in, const Picture& expected, const Filter& filter, Slack slack) {
   const DeviceImage source = scene.upload(in), whole = scene.output();
   scene.run([&] { filter(source.view, whole.view, std::nullopt); });
   whole.expect(expected, slack);
@@ -45,7 +45,7 @@ void check_regions(const Scene& scene, const Picture& in, const Picture& expecte
 }
 
 void check_filter(const Scene& scene, const npp::WindowOptions& window, const OfWindow& reference, const Filter& filter,
-                  double slack = 0) {
+                  Slack slack = 0) {
   INFO("a window of ", window.size.width, "x", window.size.height);
   const Picture in = scene.random();
   check_regions(scene, in, filtered(in, window, reference), filter, slack);
@@ -67,7 +67,7 @@ TEST_CASE("a box filter gives the mean of each window") {
           [&](ImageIn in, ImageOut out, std::optional<Offset> region) {
             npp::box_filter(scene.stream, in, out, {window.size, window.anchor, region});
           },
-          1);
+          rounded_down(scene.format));
     }
   });
 }
@@ -86,7 +86,7 @@ TEST_CASE("a median filter gives the middle value of each window") {
           [&](ImageIn in, ImageOut out, std::optional<Offset> region) {
             npp::median_filter(scene.stream, in, out, {window.size, window.anchor, region});
           },
-          0.5);
+          window.size.size() % 2 == 0 ? 0.5 : 0);
     }
   });
 }
@@ -105,7 +105,7 @@ TEST_CASE("a convolution reverses its weights") {
           [&](ImageIn in, ImageOut out, std::optional<Offset> region) {
             npp::convolve(scene.stream, in, on_device, out, {window.size, window.anchor, region});
           },
-          1.2);
+          rounded_down(scene.format));
     }
   });
 }
@@ -126,7 +126,7 @@ void check_gaussian(const Scene& scene, double sigma, std::size_t given, int siz
       [&](ImageIn in, ImageOut out, std::optional<Offset> region) {
         npp::gaussian_filter(scene.stream, in, out, {sigma, given, region});
       },
-      1.2);
+      rounded_down(scene.format));
 }
 
 TEST_CASE("a Gaussian has its sigma and its size") {
@@ -188,10 +188,12 @@ TEST_CASE("a derivative is positive where the image grows along its axis") {
         CAPTURE(middle);
         CAPTURE(axis);
         const Numbers along_x{-1, 0, 1, -middle, 0, middle, -1, 0, 1}, along_y{-1, -middle, -1, 0, 0, 0, 1, middle, 1};
-        check_filter(scene, {}, weighted_by(axis == npp::Axis::x ? along_x : along_y),
-                     [&](ImageIn in, ImageOut out, std::optional<Offset> region) {
-                       (middle == 2 ? npp::sobel : npp::prewitt)(scene.stream, in, out, axis, {region});
-                     });
+        check_filter(
+            scene, {}, weighted_by(axis == npp::Axis::x ? along_x : along_y),
+            [&](ImageIn in, ImageOut out, std::optional<Offset> region) {
+              (middle == 2 ? npp::sobel : npp::prewitt)(scene.stream, in, out, axis, {region});
+            },
+            0.01);
       }
     }
   });
@@ -231,6 +233,12 @@ TEST_CASE("morphology takes the extremes under its mask") {
         if (window.size.width != 3 && !window.anchor) continue;
         check("opening", npp::opening, extreme(eroded, 1));
         check("closing", npp::closing, extreme(dilated, -1));
+        if (masked) continue;
+        const DeviceImage opened = scene.upload(picture), closed = scene.upload(picture);
+        npp::opening(scene.stream, opened.view, opened.view, {.size = window.size, .anchor = window.anchor});
+        npp::closing(scene.stream, closed.view, closed.view, {.size = window.size, .anchor = window.anchor});
+        opened.expect(extreme(eroded, 1));
+        closed.expect(extreme(dilated, -1));
       }
     }
   });

@@ -88,17 +88,18 @@ Picture DeviceImage::read() const {
   return picture;
 }
 
-void DeviceImage::expect(const PixelFunction& function, double slack) const {
+void DeviceImage::expect(const PixelFunction& function, Slack slack) const {
   const Picture actual = read();
   const Picture expected{view.format, view.extent, function};
   std::size_t wrong = 0;
   std::string first;
   for (std::size_t i = 0; i < actual.values.size(); ++i) {
     if (std::isnan(expected.values[i])) continue;
-    const double wanted =
-        is_float(view.format) ? expected.values[i] : std::clamp(expected.values[i], 0., largest(view.format));
-    const double allowed = is_float(view.format) ? 5e-3 + 1e-5 * std::abs(wanted) : slack;
-    if (std::abs(actual.values[i] - wanted) <= allowed || ++wrong > 3) continue;
+    const double wanted = is_float(view.format) ? static_cast<float>(expected.values[i])
+                                                : std::clamp(expected.values[i], 0., largest(view.format));
+    const Slack allowed = is_float(view.format) && slack.below > 0 ? Slack{5e-3 + 1e-5 * std::abs(wanted)} : slack;
+    const double error = actual.values[i] - wanted;
+    if ((error >= -allowed.below && error <= allowed.above) || ++wrong > 3) continue;
     const std::size_t pixel = i / view.format.channels;
     first += " (" + std::to_string(pixel % actual.width) + ", " + std::to_string(pixel / actual.width) + ") is " +
              std::to_string(actual.values[i]) + ", not " + std::to_string(wanted) + ";";

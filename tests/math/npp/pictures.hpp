@@ -40,15 +40,26 @@ enum class Placement {
   tight,    ///< With no byte to spare, so that compute-sanitizer sees a stray read.
 };
 
+/// How far an integer may be below and above its true value. With any slack, a `float` may be a few roundings off.
+struct Slack {
+  Slack(double either_way = 0) : below{either_way}, above{either_way} {}
+  Slack(double down, double up) : below{down}, above{up} {}
+
+  double below;
+  double above;
+};
+
+/// For a result that is computed in single precision, and then rounded down.
+inline Slack rounded_down(PixelFormat format) { return largest(format) == 255 ? Slack{1.01, 0.01} : Slack{1.2, 0.2}; }
+
 class DeviceImage {
  public:
   DeviceImage(StreamRef stream, const Picture& picture, Placement placement);
 
   /// Fails the test if a guard pixel has changed.
   Picture read() const;
-  /// Compares with the function. An integer may be `slack` away from its saturated value, and a `float` a few
-  /// roundings. A NaN matches anything.
-  void expect(const PixelFunction& function, double slack = 0) const;
+  /// Compares with the function, whose values are saturated first. A NaN matches anything.
+  void expect(const PixelFunction& function, Slack slack = {}) const;
 
   ImageOut view;
 

@@ -47,6 +47,9 @@ TEST_CASE("arithmetic takes its operands in order, rounds and saturates") {
         out.expect([&](int x, int y, int c) { return result(a(x, y, c), numbers[c]); }, 0.51);
       }
       INFO("in place");
+      const DeviceImage first = scene.upload(a);
+      operation.of_images(scene.stream, first.view, right.view, first.view, {});
+      first.expect([&](int x, int y, int c) { return operation.reference(a(x, y, c), b(x, y, c)); }, 0.51);
       operation.of_images(scene.stream, left.view, right.view, right.view, {});
       right.expect([&](int x, int y, int c) { return operation.reference(a(x, y, c), b(x, y, c)); }, 0.51);
       operation.of_value(scene.stream, left.view, 3, left.view, {});
@@ -60,16 +63,18 @@ TEST_CASE("absolute differences and bitwise operations are exact") {
   for_each_scene(Pixels::any, [](const Scene& scene) {
     const Picture a = scene.random(1), b = scene.random(2);
     const DeviceImage left = scene.upload(a), right = scene.upload(b), out = scene.output();
-    scene.run([&] { npp::abs_difference(scene.stream, left.view, right.view, out.view); });
-    out.expect([&](int x, int y, int c) { return std::abs(a(x, y, c) - b(x, y, c)); });
-    if (is_float(scene.format)) return;
     const auto check = [&](auto function, auto reference) {
       scene.run([&] { function(scene.stream, left.view, right.view, out.view); });
-      out.expect([&](int x, int y, int c) { return reference(int(a(x, y, c)), int(b(x, y, c))); });
+      out.expect([&](int x, int y, int c) { return reference(a(x, y, c), b(x, y, c)); });
+      const DeviceImage in_place = scene.upload(a);
+      function(scene.stream, in_place.view, right.view, in_place.view);
+      in_place.expect(out.read());
     };
-    check(npp::bitwise_and, std::bit_and{});
-    check(npp::bitwise_or, std::bit_or{});
-    check(npp::bitwise_xor, std::bit_xor{});
+    check(npp::abs_difference, [](double p, double q) { return std::abs(p - q); });
+    if (is_float(scene.format)) return;
+    check(npp::bitwise_and, std::bit_and<int>{});
+    check(npp::bitwise_or, std::bit_or<int>{});
+    check(npp::bitwise_xor, std::bit_xor<int>{});
   });
 }
 
@@ -99,6 +104,11 @@ TEST_CASE("a comparison marks the pixels where it holds in every channel") {
       };
       scene.run([&] { npp::compare(scene.stream, left.view, relation.first, right.view, mask.view); });
       expect(b);
+      if (scene.format == gray8) {
+        const DeviceImage in_place = scene.upload(a);
+        npp::compare(scene.stream, in_place.view, relation.first, right.view, in_place.view);
+        in_place.expect(mask.read());
+      }
       const npp::Channels numbers{1, 2, 1, 1};
       scene.run(
           [&] { npp::compare(scene.stream, left.view, relation.first, value_for(scene.format, numbers), mask.view); });
@@ -183,7 +193,7 @@ TEST_CASE("colour conversions follow their formulas") {
       const DeviceImage in = scene.upload(a), out = scene.output();
       scene.run([&] { npp::convert_color(scene.stream, in.view, out.view, conversion); });
       out.expect([&](int x, int y, int c) { return converted(conversion, {a(x, y, 0), a(x, y, 1), a(x, y, 2)})[c]; },
-                 1.1);
+                 {1.1, 0.1});
       npp::convert_color(scene.stream, in.view, in.view, conversion);
       in.expect(out.read());
     });

@@ -54,6 +54,36 @@ TEST_CASE("a view that NPP cannot address is refused") {
   REFUSED(resize(unused, image_at<float>(1, {0, 4}), out), "an empty image has no pixels to give");
 }
 
+TEST_CASE("a pixel format or a size that would overflow is refused") {
+  ImageOut image = image_at<float>(1);
+  for (const int channels : {0, 2, 400}) {
+    image.format.channels = channels;
+    REFUSED(add(unused, image, 1, image), "which is no PixelFormat");
+  }
+  image.format = {ChannelType{3}, 1};
+  REFUSED(sum(unused, image), "1 channels of type 3");
+  image = image_at<float>(1);
+  image.extent.width = std::size_t{1} << 62;
+  REFUSED(sum(unused, image), "the width");
+  REFUSED(compress_labels(unused, image_at<std::uint32_t>(1, {23170, 23170}, 92680)), "at most 268,000,000 pixels");
+  REFUSED(compress_labels(unused, image_at<std::uint32_t>(1, {30000, 30000}, 120000)), "labels is 30000x30000, but");
+  const auto wide = [](int slot) { return image_at<float>(slot, {271000, 2}, 1 << 21); };
+  REFUSED(median_filter(unused, wide(1), wide(2), {.size = {63, 63}}), "too wide for a median of 63x63");
+}
+
+TEST_CASE("weights, tables and results may not overlap an image") {
+  // The vectors lie where this image does.
+  const auto there = image_at<uint8_t>(9), other = image_at<uint8_t>(1);
+  const DeviceSpan<int> apart{image_at<int>(2).data(), 3};
+  REFUSED(convolve(unused, other, vector_of<float>(9), there), "out overlaps weights");
+  REFUSED(erode(unused, other, there, {.mask = vector_of<uint8_t>(9)}), "out overlaps the mask");
+  REFUSED(look_up(unused, other, vector_of<uint8_t>(256), there), "out overlaps table");
+  REFUSED(look_up_linear(unused, other, apart, vector_of<int>(3), there), "out overlaps values");
+  REFUSED(histogram(unused, there, vector_of<int>(256)), "counts overlaps in");
+  REFUSED(histogram_between(unused, other, vector_of<int>(3), vector_of<int>(2)), "counts overlaps levels");
+  REFUSED(mean_stddev(unused, there, vector_of<double>(2)), "result overlaps in");
+}
+
 TEST_CASE("an empty output is no work") {
   const auto none = image_at<float>(1, {6, 0});
   CHECK_NOTHROW(npp::add(unused, none, none, none));
@@ -121,6 +151,8 @@ TEST_CASE("windows, regions and maps are checked") {
   REFUSED(convolve(unused, in, vector_of<float>(8), out), "the window is 3x3, but weights has 8 elements");
   REFUSED(closing(unused, in, out, {.mask = vector_of<uint8_t>(10)}), "the mask has 10 elements");
   REFUSED(gaussian_filter(unused, in, out, {.sigma = 0}), "sigma is 0");
+  REFUSED(gaussian_filter(unused, in, out, {.sigma = 43}), "sigma is 43, but without a size it must be at most 42");
+  REFUSED(erode(unused, in, out, {.size = {3, 3, 2}}), "the window has 2 slices");
   REFUSED(gaussian_filter(unused, in, out, {.size = 4}), "it must be odd");
   REFUSED(canny(unused, in, out, {.low = 9, .high = 8}), "the thresholds are 9 and 8");
   REFUSED(resize(unused, small, in, {npp::Interpolation::area}), "area interpolation cannot enlarge");
@@ -136,7 +168,8 @@ TEST_CASE("tables, levels and results must fit the image") {
   REFUSED(histogram(unused, rgb, vector_of<int>(30)), "10 bins do not divide the range from 0 to 256");
   REFUSED(histogram(unused, rgb, vector_of<int>(3), {.upper = 257}), "the range is from 0 to 257");
   REFUSED(histogram_between(unused, rgb, vector_of<float>(3), vector_of<int>(6)), "holds float32 where it needs int32");
-  REFUSED(histogram_between(unused, rgb, vector_of<int>(3), vector_of<int>(9)), "has 9 elements where it needs 6");
+  REFUSED(histogram_between(unused, rgb, vector_of<int>(3), {image_at<int>(2).data(), 9}),
+          "has 9 elements where it needs 6");
   REFUSED(histogram_between(unused, rgb, vector_of<int>(1), vector_of<int>(0)), "a bin needs 2 levels");
   REFUSED(look_up(unused, rgb, vector_of<uint8_t>(255), rgb), "table has 255 elements where it needs 256");
   REFUSED(look_up(unused, rgb, vector_of<uint16_t>(256), rgb), "in is 6x4 uchar3, but table holds uint16_t");

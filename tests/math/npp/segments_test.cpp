@@ -84,6 +84,18 @@ TEST_CASE("labels are the areas that a flood fill finds") {
   check_labelling({stream, gray8, {301, 203}, Placement::aligned, false});
 }
 
+TEST_CASE("a part of the labels cannot be renumbered") {
+  NEEDS_GPU();
+  const Stream stream;
+  const DeviceImage in{stream, Picture::random(gray8, {40, 30}), Placement::tight};
+  PitchedBuffer<std::uint32_t> labels{stream, {40, 30}};
+  npp::label(stream, in.view, labels);
+  const Labels before = labels.to_vector(stream);
+  CHECK_CONTAINS(thrown<ArgumentError>([&] { npp::compress_labels(stream, labels.subspan({5, 5}, {10, 10})); }),
+                 "labels is 10x10, but it has a label of 100 or more");
+  CHECK(labels.to_vector(stream) == before);
+}
+
 Picture canny_edges(const Picture& in, const npp::CannyOptions& options) {
   const auto sobel = [&](int x, int y, int i, int j) {
     double total = 0;
