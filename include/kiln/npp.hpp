@@ -271,9 +271,9 @@ KILN_API void label(StreamRef stream, In<Pixels::integer_gray> in, PitchedSpan<s
                     const LabelOptions& options = {});
 /// Renumbers the whole result of `label` or `watershed` from 0, without gaps. Waits, and returns the number of labels.
 KILN_API std::size_t compress_labels(StreamRef stream, PitchedSpan<std::uint32_t> labels);
-/// Divides `in` into basins, in which each pixel drains by the lowest of its eight neighbours to one minimum. `out`
-/// gets each basin's lowest value, and may be `in`. Unless it is empty, `labels` gets the basins' labels, as from
-/// `label`. Cannot be captured.
+/// Divides `in` into basins, in which each pixel drains by the lowest of its eight neighbours to one minimum, or to a
+/// flat area. `out` gets each basin's lowest value, and may be `in`. Unless it is empty, `labels` gets the basins'
+/// labels, as from `label`. Cannot be captured.
 KILN_API void watershed(StreamRef stream, In<Pixels::integer_gray> in, Out<Pixels::integer_gray> out,
                         PitchedSpan<std::uint32_t> labels = {});
 
