@@ -3,8 +3,10 @@
 
 #include <npp.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "bench/math/direct_call.hpp"
 #include "kiln/device_properties.hpp"
@@ -98,13 +100,60 @@ void measure_images(const Setup& setup, StreamRef stream, const NppStreamContext
           [&] { direct_mean(in.data(), step, size, scratch.data(), mean.data(), context); });
 }
 
+// What these cost depends on the picture, which is blurred noise: it is full of edges and of small areas.
+void measure_analyses(const Setup& setup, StreamRef stream, const NppStreamContext& context, int side) {
+  const auto compare = [&](const std::string& what, const std::function<void()>& wrapped,
+                           std::function<void()> direct) {
+    compare_with_direct(
+        setup, stream,
+        {what + ", " + std::to_string(side) + "², against NPP", side > 32, {}, wrapped, std::move(direct)});
+  };
+  const Extent extent{side, side};
+  const NppiSize size{side, side};
+  std::vector<Npp8u> noise(extent.size());
+  std::ranges::generate(noise, [random = std::minstd_rand{1}]() mutable { return static_cast<Npp8u>(random() >> 8); });
+  DeviceBuffer<Npp8u> work{stream, noise};
+  DeviceBuffer<Npp8u> picture{stream, extent.size()};
+  // More than any of the three asks for. NPP's Canny also reads a little before its part.
+  constexpr std::size_t margin = 1 << 22;
+  DeviceBuffer<Npp8u> scratch{stream, 32 * extent.size() + 4 * margin};
+  const PitchedSpan<Npp8u> work_view{work, extent};
+  const PitchedSpan<Npp8u> view{picture, extent};
+  npp::gaussian_filter(stream, work_view, view, {.sigma = 2});
+
+  DeviceBuffer<std::int32_t> counts{stream, 256};
+  const auto count = [&] { npp::histogram(stream, view, counts); };
+  count();
+  const auto direct_count = DIRECT_CALL(npp_part("ist"), nppiHistogramEven_8u_C1R_Ctx);
+  compare("`npp::histogram`, uint8_t", count,
+          [&] { direct_count(picture.data(), side, size, counts.data(), 257, 0, 256, scratch.data(), context); });
+
+  const auto direct_canny = DIRECT_CALL(npp_part("if"), nppiFilterCannyBorder_8u_C1R_Ctx);
+  compare(
+      "`npp::canny`", [&] { npp::canny(stream, view, work_view, {15, 45}); },
+      [&] {
+        direct_canny(picture.data(), side, size, NppiPoint{}, work.data(), side, size, NPP_FILTER_SOBEL,
+                     NPP_MASK_SIZE_3_X_3, Npp16s{15}, Npp16s{45}, nppiNormL2, NPP_BORDER_REPLICATE,
+                     scratch.data() + margin, context);
+      });
+
+  npp::compare(stream, view, npp::Comparison::greater, 127, work_view);
+  DeviceBuffer<std::uint32_t> labels{stream, extent.size()};
+  const auto direct_label = DIRECT_CALL(npp_part("if"), nppiLabelMarkersUF_8u32u_C1R_Ctx);
+  compare(
+      "`npp::label`", [&] { npp::label(stream, work_view, {labels, extent}); },
+      [&] { direct_label(work.data(), side, labels.data(), 4 * side, size, nppiNormInf, scratch.data(), context); });
+}
+
 }  // namespace
 
 void measure_npp(const Setup& setup) {
   const Device device{0};
   const Stream stream{device};
-  for (const int side : {32, setup.quick ? 512 : 8192})
+  for (const int side : {32, setup.quick ? 512 : 8192}) {
     measure_images(setup, stream, npp_context(device, stream), side);
+    measure_analyses(setup, stream, npp_context(device, stream), side);
+  }
 }
 
 }  // namespace kiln::bench

@@ -1,7 +1,8 @@
 #pragma once
 
 /// @file
-/// All of kiln but for algorithms.hpp and the math libraries, which are included by themselves.
+/// All of kiln but for algorithms.hpp, opengl.hpp, external.hpp and the wrappers of NVIDIA's libraries, which are
+/// included by themselves.
 
 #include "kiln/argument_list.hpp"
 #include "kiln/array.hpp"
