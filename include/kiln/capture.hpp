@@ -61,7 +61,8 @@ KILN_API Condition make_condition(StreamRef stream, unsigned initial = 0);
 
 /// These add a conditional node to the stream's capture, as the `add_*` functions of GraphRef do, and capture its
 /// bodies. A switch's `work` is called for each case, with its number. They throw ArgumentError if the stream is not
-/// being captured or a body cannot hold its work, DriverError, and what the work throws. That spoils the capture. @{
+/// being captured or a body cannot hold its work, what those functions throw, and what the work throws. That
+/// spoils the capture. @{
 KILN_API void capture_if(StreamRef stream, Condition condition, const BodyWork& then, const BodyWork& otherwise = {});
 KILN_API void capture_while(StreamRef stream, Condition condition, const BodyWork& work);
 KILN_API void capture_switch(StreamRef stream, Condition condition, unsigned cases,

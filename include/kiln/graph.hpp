@@ -175,12 +175,13 @@ class KILN_API GraphRef {
   Condition make_condition(unsigned initial = 0) const;
   /// Adds a node whose body runs if the condition is not 0.
   ConditionalNode add_if(const Dependencies& after, Condition condition) const;
-  /// Adds a node that runs body 0 if the condition is not 0, and otherwise body 1. Needs a driver for CUDA 12.8.
+  /// Adds a node that runs body 0 if the condition is not 0, and otherwise body 1. Throws UnavailableError if the
+  /// driver is older than CUDA 12.8.
   ConditionalNode add_if_else(const Dependencies& after, Condition condition) const;
   /// Adds a node whose body runs again and again, for as long as the condition is not 0.
   ConditionalNode add_while(const Dependencies& after, Condition condition) const;
-  /// Adds a node that runs the body whose number the condition is, or none if that is `cases` or more. Needs a driver
-  /// for CUDA 12.8. Throws ArgumentError if `cases` is 0.
+  /// Adds a node that runs the body whose number the condition is, or none if that is `cases` or more. Throws
+  /// ArgumentError unless there are from 1 to 65536 cases, and UnavailableError as `add_if_else` does.
   ConditionalNode add_switch(const Dependencies& after, Condition condition, unsigned cases) const;
 
   /// Adds a node that allocates `count` uninitialised elements at each launch. They last until a free node, of this

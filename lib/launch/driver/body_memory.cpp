@@ -15,13 +15,19 @@ namespace {
 struct BodyBlock {
   std::shared_ptr<void> memory;
   std::size_t bytes;
-  const BodyMemory* owner;     // Null once that is gone.
+  const BodyMemory* owner;  // Null once it is not to be reused.
+  CUgraph borrowed_for = nullptr;
   CUstream idle_on = nullptr;  // Null while it is borrowed.
+};
+
+struct ServedCapture {
+  cuuint64_t id;
+  CUgraph body;
 };
 
 struct BodyBlocks {
   std::mutex mutex;
-  std::map<const BodyMemory*, cuuint64_t> captures;
+  std::map<const BodyMemory*, ServedCapture> captures;
   std::list<BodyBlock> blocks;
 };
 
@@ -35,8 +41,8 @@ BodyBlocks& body_blocks() {
 
 const BodyMemory* memory_serving(const ActiveCapture& capture) {
   if (capture.graph == nullptr) return nullptr;
-  for (const auto& [memory, id] : body_blocks().captures) {
-    if (id == capture.id) return memory;
+  for (const auto& [memory, served] : body_blocks().captures) {
+    if (served.id == capture.id) return memory;
   }
   return nullptr;
 }
@@ -74,9 +80,9 @@ BodyMemory::~BodyMemory() {
   finished = take_finished_blocks();
 }
 
-void BodyMemory::serve(cuuint64_t capture) {
+void BodyMemory::serve(cuuint64_t capture, CUgraph body) {
   const std::lock_guard lock{body_blocks().mutex};
-  body_blocks().captures[this] = capture;
+  body_blocks().captures[this] = {capture, body};
   any_body_memory = true;
 }
 
@@ -95,13 +101,14 @@ void* borrow_body_memory(StreamRef stream, std::size_t bytes) {
   if (owner == nullptr) return nullptr;
   std::list<BodyBlock>& blocks = body_blocks().blocks;
   auto block = std::ranges::find_if(blocks, [&](const BodyBlock& known) {
-    return known.owner == owner && known.idle_on == stream.native() && known.bytes >= bytes;
+    return known.owner == owner && known.idle_on == stream.native() && known.bytes >= bytes && known.bytes / 2 <= bytes;
   });
   if (block == blocks.end()) {
-    block = blocks.insert(block, {allocate_block(stream, bytes), bytes, owner, stream.native()});
+    block = blocks.insert(block, {allocate_block(stream, bytes), bytes, owner, nullptr, stream.native()});
   }
   keep_alive(capture.graph, block->memory);
   block->idle_on = nullptr;
+  block->borrowed_for = body_blocks().captures.at(owner).body;
   return block->memory.get();
 }
 
@@ -112,6 +119,10 @@ bool give_back_body_memory(CUstream stream, void* address) {
   const auto block =
       std::ranges::find(body_blocks().blocks, address, [](const BodyBlock& known) { return known.memory.get(); });
   if (block == body_blocks().blocks.end()) return false;
+  // If a loop gives back what was borrowed outside it, its next turn still reads that.
+  if (block->owner != nullptr && body_blocks().captures.at(block->owner).body != block->borrowed_for) {
+    block->owner = nullptr;
+  }
   block->idle_on = stream != nullptr ? stream : CU_STREAM_LEGACY;
   finished = take_finished_blocks();
   return true;

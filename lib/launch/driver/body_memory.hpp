@@ -18,8 +18,8 @@ class BodyMemory {
   BodyMemory(const BodyMemory&) = delete;
   BodyMemory& operator=(const BodyMemory&) = delete;
 
-  /// Serves this capture from now on, instead of the one before.
-  void serve(cuuint64_t capture);
+  /// Serves this capture, which is for `body`, instead of the one before.
+  void serve(cuuint64_t capture, CUgraph body);
 };
 
 /// Whether the stream's work is being captured for a body.
@@ -28,7 +28,7 @@ bool captures_body(CUstream stream);
 /// Null unless `captures_body`. The memory lasts until it is given back and the graph is gone. Throws DriverError.
 void* borrow_body_memory(StreamRef stream, std::size_t bytes);
 
-/// False if it is other memory. The stream's later work may reuse it.
+/// False if it is other memory. The stream's later work may reuse it, if it was borrowed for the same body.
 bool give_back_body_memory(CUstream stream, void* address);
 
 }  // namespace kiln::detail

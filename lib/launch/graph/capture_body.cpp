@@ -21,7 +21,9 @@ using NumberedWork = std::function<void(StreamRef, unsigned)>;
 /// Records bodies, and those nested in them, on a stream of its own.
 class BodyRecorder {
  public:
-  explicit BodyRecorder(CUcontext context) : owned_{create_stream(context)}, enclosing_{std::exchange(current, this)} {}
+  /// `outer` is the stream that is capturing the graph of the bodies, if there is one.
+  BodyRecorder(CUcontext context, CUstream outer)
+      : outer_{outer}, owned_{create_stream(context)}, enclosing_{std::exchange(current, this)} {}
   ~BodyRecorder() { current = enclosing_; }
   BodyRecorder(const BodyRecorder&) = delete;
   BodyRecorder& operator=(const BodyRecorder&) = delete;
@@ -33,7 +35,7 @@ class BodyRecorder {
       throw ArgumentError{stream.is_capturing() ? "cannot add a condition or its node to a capture that is spoilt"
                                                 : "a condition and its node need a stream that is being captured"};
     }
-    if (records(stream)) return current->body_;
+    if (records(stream)) return current->live_body();
     if (captures_body(stream.native())) {
       throw ArgumentError{"in a body, a condition and its node need the thread and the stream that the body was given"};
     }
@@ -54,7 +56,7 @@ class BodyRecorder {
 
   static GraphNode add_to_body(GraphRef body, const Dependencies& after, const BodyWork& work) {
     if (body.outermost_ == nullptr) throw ArgumentError{"capture_body needs the body of a conditional node"};
-    BodyRecorder recorder{body.context_};
+    BodyRecorder recorder{body.context_, nullptr};
     const std::optional<GraphNode> last = recorder.record(body, after, work);
     return last ? *last : body.add_empty(after);
   }
@@ -88,7 +90,7 @@ class BodyRecorder {
     check(KILN_CU(cuStreamUpdateCaptureDependencies, 12030)(stream.native(), &native, nullptr, 1,
                                                             CU_STREAM_SET_CAPTURE_DEPENDENCIES),
           "add a conditional node to a capture");
-    BodyRecorder{graph.context_}.record_each(node, work);
+    BodyRecorder{graph.context_, stream.native()}.record_each(node, work);
     // The body may have destroyed a pool's buffer of the outer stream, which is rightly freed after this node.
     std::vector<GraphNode> front = capture_front(stream);
     while (front.size() == 1 && front[0].kind() == NodeKind::free) front = front[0].dependencies();
@@ -133,19 +135,34 @@ class BodyRecorder {
   }
 
   void begin_piece() {
-    piece_.emplace(stream_);
-    memory_.serve(active_capture(stream_.native()).id);
+    // The outer capture's own mode bars what it should.
+    piece_.emplace(stream_, CaptureOptions{.mode = CaptureMode::relaxed});
+    memory_.serve(active_capture(stream_.native()).id, body_.native());
   }
 
   void end_piece() {
     const Graph piece = piece_.value().finish();
-    if (piece.nodes().empty()) return;
-    last_ = body_.add_child(after_, piece);
+    const GraphRef body = live_body();
+    if (piece.nodes().empty()) {
+      // It may still have made a buffer that later pieces use.
+      for (const auto& held : holdings_of(piece.native())) keep_alive(body.holder(), held);
+      return;
+    }
+    last_ = body.add_child(after_, piece);
     after_ = {*last_};
+  }
+
+  /// The driver may free a spoilt capture's graph at once, and the bodies with it.
+  GraphRef live_body() const {
+    if (outer_ != nullptr && active_capture(outer_).graph == nullptr) {
+      throw ArgumentError{"a body spoilt the capture around it: use only the stream that the body is given"};
+    }
+    return body_;
   }
 
   static inline thread_local BodyRecorder* current = nullptr;
 
+  CUstream outer_;
   OwnedStream owned_;
   StreamRef stream_{owned_.get()};
   BodyMemory memory_;

@@ -303,6 +303,7 @@ GraphNode GraphRef::release(const Dependencies& after, const void* address) cons
 void detail::free_graph_memory(StreamRef stream, const void* address) {
   if (address == nullptr) return;
   const ContextScope scope{stream};
+  const OutsideCapture outside;
   check(KILN_CU(cuMemFreeAsync, 11020)(device_pointer(address), stream.native()),
         "free a graph's memory (a launch must have allocated it, and not freed it)");
 }

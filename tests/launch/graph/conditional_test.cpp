@@ -6,6 +6,10 @@
 #include "launch/gpu.hpp"
 #include "launch/letting_go.hpp"
 
+#define NEEDS_ELSE() \
+  NEEDS_GPU();       \
+  SKIP_UNLESS(std::stod(inspect_driver().version) >= 12.8, "needs a driver for CUDA 12.8")
+
 namespace kiln::test {
 namespace {
 
@@ -59,6 +63,12 @@ int collatz_steps(int value) {
   return steps;
 }
 
+bool is_allocated(const void* address) {
+  CUmemorytype type{};
+  return entry_point<decltype(&cuPointerGetAttribute)>("cuPointerGetAttribute")(
+             &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, reinterpret_cast<CUdeviceptr>(address)) == CUDA_SUCCESS;
+}
+
 TEST_CASE("a kernel that sets a condition compiles by each route, and links") {
   const JitEngine jit;
   const Source source = Source::text(steering_source);
@@ -78,7 +88,7 @@ TEST_CASE("a conditional node's bad arguments are refused before the driver is a
 }
 
 TEST_CASE("if, else and switch nodes run the body that their condition names") {
-  NEEDS_GPU();
+  NEEDS_ELSE();
   Steering s;
   const auto build = [&](const auto& add) {
     const Graph graph;
@@ -110,7 +120,7 @@ TEST_CASE("if, else and switch nodes run the body that their condition names") {
 }
 
 TEST_CASE("captured conditional nodes nest, with kernels of each route") {
-  NEEDS_GPU();
+  NEEDS_ELSE();
   std::vector<Program> programs{program_of(steering_source, {.backend = Backend::nvrtc}),
                                 JitEngine{}.linked_program({Source::text(steering_source)})};
   if (has_nvcc()) programs.push_back(program_of(steering_source, {.backend = Backend::nvcc}));
@@ -125,7 +135,7 @@ TEST_CASE("captured conditional nodes nest, with kernels of each route") {
 }
 
 TEST_CASE("a body takes nodes and captured work together, and each launch resets its condition") {
-  NEEDS_GPU();
+  NEEDS_ELSE();
   Steering s;
   DeviceBuffer<int> start{s.stream, 1};
   DeviceBuffer<double> wide{s.stream, std::vector{0., 0., 0.}};
@@ -156,11 +166,6 @@ TEST_CASE("a body's kernels and scratch memory outlive the program, the graph an
   const DeviceBuffer<int> in{stream, host};
   DeviceBuffer<int> total{stream, std::vector{0}}, left{stream, std::vector{200}};
   const int* scratch = nullptr;
-  const auto is_allocated = [&] {
-    CUmemorytype type{};
-    return entry_point<decltype(&cuPointerGetAttribute)>("cuPointerGetAttribute")(
-               &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, reinterpret_cast<CUdeviceptr>(scratch)) == CUDA_SUCCESS;
-  };
   std::optional<GraphExec> exec;
   {
     const JitEngine jit;
@@ -180,15 +185,53 @@ TEST_CASE("a body's kernels and scratch memory outlive the program, the graph an
     }));
   }
   stream.synchronize();
-  CHECK(is_allocated());
+  CHECK(is_allocated(scratch));
   stream.launch(*exec);
   exec.reset();
   CHECK(total.read(stream, 0) == 200 * std::accumulate(host.begin(), host.end(), 0));
-  CHECK(holds_after_waits(stream, [&] { return !is_allocated(); }));
+  CHECK(holds_after_waits(stream, [&] { return !is_allocated(scratch); }));
+}
+
+TEST_CASE("a body's buffer lasts through the loop that is nested in it, even if that destroys it") {
+  NEEDS_GPU();
+  Steering s;
+  const int* address = nullptr;
+  const GraphExec exec{capture(s.stream, [&] {
+    capture_if(s.stream, make_condition(s.stream, 1), [&](StreamRef outer) {
+      DeviceBuffer<int> seed{outer, 1, default_pool};
+      address = seed.data();
+      capture_if(outer, make_condition(outer, 1), [&](StreamRef body) { seed.fill(body, 9); });
+      const Condition more = make_condition(outer, 1);
+      capture_while(outer, more, [&](StreamRef loop) {
+        s.count.copy_from(loop, seed);
+        seed = {};
+        DeviceBuffer<int>{loop, 1, default_pool}.zero(loop);
+        loop.launch(s.step, {}, s.value, 1, -1, 1);
+        loop.launch(s.above, {}, more, s.value, 0);
+      });
+    });
+  })};
+  REQUIRE(is_allocated(address));
+  CHECK(s.run(exec, 3) == 0);
+  CHECK(s.count.read(s.stream, 0) == 9);
+}
+
+TEST_CASE("a body is as relaxed as the capture around it") {
+  NEEDS_GPU();
+  Steering s;
+  const auto work = [&] {
+    capture_if(s.stream, make_condition(s.stream, 1), [&](StreamRef body) {
+      CUdeviceptr address = 0;
+      DRIVER(cuMemAlloc_v2, &address, 4);
+      DRIVER(cuMemFree_v2, address);
+      s.value.fill(body, 2);
+    });
+  };
+  CHECK(s.run(GraphExec{capture(s.stream, work, {.mode = CaptureMode::relaxed})}, 0) == 2);
 }
 
 TEST_CASE("a conditional node can be on a side stream, in a capture that is not kiln's, and fork streams of its own") {
-  NEEDS_GPU();
+  NEEDS_ELSE();
   Steering s;
   const Stream side, inner;
   DeviceBuffer<int> beside{s.stream, std::vector{0}};
@@ -213,7 +256,7 @@ TEST_CASE("a conditional node can be on a side stream, in a capture that is not 
 }
 
 TEST_CASE("a graph with conditional nodes is updated whole, or by a node of a body") {
-  NEEDS_GPU();
+  NEEDS_ELSE();
   Steering s;
   const auto count_down = [&](int by) {
     return capture(s.stream, [&] {
@@ -275,13 +318,19 @@ TEST_CASE("what the driver forbids of conditional nodes is refused with the rule
 }
 
 TEST_CASE("a body that fails spoils its capture, runs nothing, and leaves the stream usable") {
-  NEEDS_GPU();
+  NEEDS_ELSE();
   Steering s;
   const Stream side;
   const std::pair<const char*, BodyWork> mistakes[] = {
       {"after the capture", [&](StreamRef body) { s.value.read(body, 0); }},
       {"cannot hold a host node", [&](StreamRef body) { body.call_host([] {}); }},
       {"the stream that the body is given", [&](StreamRef) { s.value.zero(s.stream); }},
+      {"after the capture", [&](StreamRef) { s.stream.synchronize(); }},
+      {"spoilt the capture around it",
+       [&](StreamRef body) {
+         s.value.zero(body);
+         CHECK_THROWS_AS(s.stream.synchronize(), DriverError);
+       }},
       {"every stream that joined",
        [&](StreamRef body) {
          side.wait(body);

@@ -80,6 +80,7 @@ TEST_CASE("a compressible buffer says what it was granted, and holds any values"
   CHECK_FALSE(plain.is_compressible());
   CHECK_FALSE(buffer.is_compressible());
   buffer.resize(1);
+  CHECK(buffer.is_compressible() == stream.device().properties().compressible_memory);
   buffer.resize(host.size());
   CHECK(buffer.is_compressible() ==
         (driver_compresses(buffer.data()) && driver_compresses(buffer.data() + host.size() - 1)));
