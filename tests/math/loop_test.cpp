@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "launch/gpu.hpp"
+#include "launch/loops.hpp"
 
 namespace kiln::test {
 namespace {
@@ -32,7 +33,7 @@ __global__ void count_down(kiln::Condition more, int* left) { more.set(--*left >
 }
 
 TEST_CASE("cuBLAS runs in a loop, and afterwards does not use the loop's workspace") {
-  NEEDS_GPU();
+  NEEDS_LOOPS();
   constexpr std::size_t n = 8, depth = 20'000;
   const Stream stream, side;
   const std::vector<double> host = random_values<double>(n * depth, 1);
@@ -58,7 +59,7 @@ TEST_CASE("cuBLAS runs in a loop, and afterwards does not use the loop's workspa
 }
 
 TEST_CASE("cuFFT runs in a loop") {
-  NEEDS_GPU();
+  NEEDS_LOOPS();
   constexpr std::size_t n = 1 << 16;
   const Stream stream;
   const std::vector<double> host = random_values<double>(n, 2);
@@ -72,7 +73,7 @@ TEST_CASE("cuFFT runs in a loop") {
 }
 
 TEST_CASE("cuRAND gives new numbers in each turn of a loop, which keeps its generator") {
-  NEEDS_GPU();
+  NEEDS_LOOPS();
   const Stream stream;
   std::optional<random::Generator> looped{std::in_place, stream, random::GeneratorOptions{.seed = 7}}, direct;
   DeviceBuffer<float> got{stream, 4096}, expected{stream, 4096};

@@ -5,6 +5,7 @@
 #include "launch/driver.hpp"
 #include "launch/gpu.hpp"
 #include "launch/letting_go.hpp"
+#include "launch/loops.hpp"
 
 #define NEEDS_ELSE() \
   NEEDS_GPU();       \
@@ -121,6 +122,7 @@ TEST_CASE("if, else and switch nodes run the body that their condition names") {
 
 TEST_CASE("captured conditional nodes nest, with kernels of each route") {
   NEEDS_ELSE();
+  NEEDS_LOOPS();
   std::vector<Program> programs{program_of(steering_source, {.backend = Backend::nvrtc}),
                                 JitEngine{}.linked_program({Source::text(steering_source)})};
   if (has_nvcc()) programs.push_back(program_of(steering_source, {.backend = Backend::nvcc}));
@@ -136,6 +138,7 @@ TEST_CASE("captured conditional nodes nest, with kernels of each route") {
 
 TEST_CASE("a body takes nodes and captured work together, and each launch resets its condition") {
   NEEDS_ELSE();
+  NEEDS_LOOPS();
   Steering s;
   DeviceBuffer<int> start{s.stream, 1};
   DeviceBuffer<double> wide{s.stream, std::vector{0., 0., 0.}};
@@ -160,7 +163,7 @@ TEST_CASE("a body takes nodes and captured work together, and each launch resets
 }
 
 TEST_CASE("a body's kernels and scratch memory outlive the program, the graph and the exec") {
-  NEEDS_GPU();
+  NEEDS_LOOPS();
   const Stream stream;
   const std::vector<int> host = random_values<int>(300'000, 3);
   const DeviceBuffer<int> in{stream, host};
@@ -193,7 +196,7 @@ TEST_CASE("a body's kernels and scratch memory outlive the program, the graph an
 }
 
 TEST_CASE("a body's buffer lasts through the loop that is nested in it, even if that destroys it") {
-  NEEDS_GPU();
+  NEEDS_LOOPS();
   Steering s;
   const int* address = nullptr;
   const GraphExec exec{capture(s.stream, [&] {
@@ -232,6 +235,7 @@ TEST_CASE("a body is as relaxed as the capture around it") {
 
 TEST_CASE("a conditional node can be on a side stream, in a capture that is not kiln's, and fork streams of its own") {
   NEEDS_ELSE();
+  NEEDS_LOOPS();
   Steering s;
   const Stream side, inner;
   DeviceBuffer<int> beside{s.stream, std::vector{0}};
@@ -257,6 +261,7 @@ TEST_CASE("a conditional node can be on a side stream, in a capture that is not 
 
 TEST_CASE("a graph with conditional nodes is updated whole, or by a node of a body") {
   NEEDS_ELSE();
+  NEEDS_LOOPS();
   Steering s;
   const auto count_down = [&](int by) {
     return capture(s.stream, [&] {
@@ -319,6 +324,7 @@ TEST_CASE("what the driver forbids of conditional nodes is refused with the rule
 
 TEST_CASE("a body that fails spoils its capture, runs nothing, and leaves the stream usable") {
   NEEDS_ELSE();
+  NEEDS_LOOPS();
   Steering s;
   const Stream side;
   const std::pair<const char*, BodyWork> mistakes[] = {
