@@ -54,7 +54,7 @@ class JpegRows {
     compare(
         "`jpeg::decode`, " + jpeg_size(extent) + (options.progressive ? ", progressive" : "") +
             ", against `nvjpegDecode`",
-        extent, [&] { jpeg::decode(stream_, file, image); },
+        image, [&] { jpeg::decode(stream_, file, image); },
         [&] { direct(handle_, state, bytes, file.size(), NVJPEG_OUTPUT_RGBI, &target, stream_.native()); });
     DIRECT_CALL(library_, nvjpegJpegStateDestroy)(state);
   }
@@ -76,7 +76,7 @@ class JpegRows {
     compare(
         "`jpeg::decode_batch`, " + std::to_string(count) + " of " + jpeg_size(extent) +
             ", against `nvjpegDecodeBatched`",
-        extent, [&] { jpeg::decode_batch(stream_, files, images); },
+        images.back(), [&] { jpeg::decode_batch(stream_, files, images); },
         [&] { direct(handle_, state, starts.data(), sizes.data(), targets.data(), stream_.native()); });
     DIRECT_CALL(library_, nvjpegJpegStateDestroy)(state);
   }
@@ -124,6 +124,18 @@ class JpegRows {
                         std::move(fault));
   }
 
+  void compare(std::string what, PitchedBuffer<uchar3>& out, const std::function<void()>& wrapped,
+               const std::function<void()>& direct) const {
+    const auto pixels_of = [&](const std::function<void()>& call) {
+      out.zero(stream_);
+      stream_.synchronize();
+      call();
+      return out.to_vector(stream_);
+    };
+    compare(std::move(what), out.extent(), wrapped, direct,
+            pixels_of(wrapped) == pixels_of(direct) ? "" : "the pixels differ");
+  }
+
   const Setup& setup_;
   Stream stream_{Device{0}};
   DirectLibrary library_ = kilns_copy(stream_);
@@ -134,12 +146,12 @@ class JpegRows {
 
 void measure_jpeg(const Setup& setup) {
   JpegRows rows{setup};
-  for (const Extent extent : {Extent{16, 16}, {3840, 2160}}) {
-    rows.encode(extent);
-    rows.decode(extent);
-  }
-  rows.decode_batch({16, 16}, 2);
   rows.decode_batch({640, 480}, 64);
+  rows.decode_batch({16, 16}, 2);
+  for (const Extent extent : {Extent{16, 16}, {3840, 2160}}) {
+    rows.decode(extent);
+    rows.encode(extent);
+  }
   rows.decode({640, 480}, {.progressive = true});
 }
 

@@ -26,7 +26,7 @@ struct Bytes : std::span<const std::byte> {
   Bytes() = default;
   /// Views a string, or a vector or span of bytes or characters.
   template <class Range>
-    requires(sizeof(*std::data(std::declval<const Range&>())) == 1)
+    requires(sizeof(*std::begin(std::declval<const Range&>())) == 1)
   Bytes(const Range& content) noexcept : span{std::as_bytes(std::span{std::data(content), std::size(content)})} {}
 };
 
@@ -86,7 +86,7 @@ PitchedBuffer<Pixel> decode(StreamRef stream, Bytes file) {
 }
 
 /// As `decode`, for a container of files and one of as many images. These may differ in size, but have one type of
-/// pixel. An error names the first image at fault, counted from 0.
+/// pixel. It may wait for the stream. An error names the first image at fault, counted from 0.
 template <class Files, class Images>
 void decode_batch(StreamRef stream, const Files& files, Images&& images) {
   detail::decode_batch(stream, std::vector<Bytes>(std::begin(files), std::end(files)),

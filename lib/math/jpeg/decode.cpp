@@ -113,7 +113,12 @@ class Decoder {
 };
 
 nvjpegStatus_t decode_one(const Session& session, StreamRef stream, const Outline& outline, const ImageOut& image) {
-  if (outline.plain) return per_thread<Decoder<Backend::fastest>>(session.scope).decode(stream, outline.picture, image);
+  if (outline.plain) {
+    const nvjpegStatus_t status =
+        per_thread<Decoder<Backend::fastest>>(session.scope).decode(stream, outline.picture, image);
+    if (status == NVJPEG_STATUS_SUCCESS) return status;
+  }
+  // This one also takes files with harmless flaws, such as stray bytes.
   return per_thread<Decoder<Backend::host>>(session.scope).decode(stream, outline.picture, image);
 }
 

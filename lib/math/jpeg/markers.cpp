@@ -70,6 +70,7 @@ class MarkerWalk {
       if (code == marker::start) truncated("another image begins before its end marker");
       const std::string_view body = segment();
       if (marker::is_frame(code)) read_frame(code, body);
+      if (code == marker::huffman_tables) has_codes_ = true;
       if (code == marker::scan) read_scan(body);
       if (code == marker::quantization_tables && has_wide_table(body)) plain_ = false;
       if (code == marker::jfif && body.starts_with("JFIF\0"sv)) jfif_ = true;
@@ -134,6 +135,7 @@ class MarkerWalk {
   void read_scan(std::string_view body) {
     if (channels_.empty()) damaged("it has no frame header");
     if (body.size() < 6 || body.size() != 4 + 2 * byte_at(body, 0)) damaged("a scan's header has the wrong length");
+    if (!has_codes_) unsupported("has no Huffman tables, as in some Motion JPEG streams");
     const std::size_t count = byte_at(body, 0);
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t channel = 0; 3 * channel < channels_.size(); ++channel) {
@@ -159,6 +161,7 @@ class MarkerWalk {
   std::string_view channels_;
   unsigned unseen_ = 0;  ///< A bit for each channel that no scan has had.
   bool plain_ = true;
+  bool has_codes_ = false;
   bool jfif_ = false;
   std::string_view transform_;
 };

@@ -54,7 +54,9 @@ nvjpegHandle_t shared_handle(Backend backend) {
   if (handle != nullptr) return handle;
 
   // Without this flag each sample of colour is only repeated, where libjpeg interpolates.
-  constexpr unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
+  unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
+  // Without this one, a batch takes a truncated file that another file follows.
+  if (backend == Backend::fastest) flags |= NVJPEG_FLAGS_BITSTREAM_STRICT;
   nvjpegHandle_t made = nullptr;
   const auto create = [&](nvjpegBackend_t kind) {
     return KILN_NVJPEG(nvjpegCreateEx)(kind, nullptr, nullptr, flags, &made);

@@ -6,6 +6,8 @@ namespace {
 
 using namespace std::string_literals;
 
+static_assert(!std::is_constructible_v<jpeg::Bytes, DeviceSpan<std::byte>>, "the host could not read it");
+
 template <class Pixel = uchar3>
 PitchedSpan<Pixel> no_image(Extent extent) {
   return {nullptr, extent, extent.width * sizeof(Pixel)};
@@ -67,6 +69,9 @@ TEST_CASE("what is no JPEG, or is of a kind that cannot be decoded, is refused w
   CHECK_CONTAINS(info_refusal(libjpeg_file(waves({8, 8}), {.arithmetic = true})), "has arithmetic coding");
   CHECK_CONTAINS(info_refusal(libjpeg_file(waves({8, 8}), {3, 1})), "has the sampling factors 3x1, 1x1 and 1x1");
   CHECK_CONTAINS(info_refusal(with_frame_bytes(1, "\xC1\0\x11\x0C"s)), "has 12-bit samples");
+  std::string frame = libjpeg_file(waves({8, 8}));
+  const std::size_t tables = frame.find("\xFF\xC4");
+  CHECK_CONTAINS(info_refusal(frame.erase(tables, frame.find("\xFF\xDA") - tables)), "has no Huffman tables");
   CHECK_CONTAINS(info_refusal(with_frame_bytes(1, "\xC3")), "is lossless");
   CHECK_CONTAINS(info_refusal(with_frame_bytes(1, "\xC5")), "is hierarchical");
   CHECK_CONTAINS(info_refusal(with_frame_bytes(5, "\0\0"s)), "gives its width or height as 0");

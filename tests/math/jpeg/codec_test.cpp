@@ -1,3 +1,4 @@
+#include <bit>
 #include <random>
 
 #include "libjpeg.hpp"
@@ -12,16 +13,18 @@ struct NamedFile {
 };
 
 std::vector<NamedFile> files_of_every_kind() {
-  const std::pair<std::string, FileKind> kinds[] = {{"4:4:4", {1, 1}},
-                                                    {"4:2:2", {2, 1}},
-                                                    {"4:2:0", {2, 2}},
-                                                    {"4:4:0", {1, 2}},
-                                                    {"4:1:1", {4, 1}},
-                                                    {"4:1:0", {4, 2}},
-                                                    {"progressive", {.progressive = true}},
-                                                    {"three scans", {.scan_per_channel = true}},
-                                                    {"restarts", {.restart_interval = 3}},
-                                                    {"16-bit tables", {.quality = 3}}};
+  const std::pair<std::string, FileKind> kinds[] = {
+      {"4:4:4", {1, 1}},
+      {"4:2:2", {2, 1}},
+      {"4:2:0", {2, 2}},
+      {"4:4:0", {1, 2}},
+      {"4:1:1", {4, 1}},
+      {"4:1:0", {4, 2}},
+      {"progressive", {.progressive = true}},
+      {"three scans", {.scan_per_channel = true}},
+      {"restarts", {.restart_interval = 3}},
+      {"progressive restarts", {.progressive = true, .restart_interval = 3}},
+      {"16-bit tables", {.quality = 3}}};
   std::vector<NamedFile> files;
   for (const Extent extent : odd_extents) {
     const std::string size = std::to_string(extent.width) + 'x' + std::to_string(extent.height) + ' ';
@@ -40,15 +43,22 @@ std::vector<NamedFile> files_of_every_kind() {
 TEST_CASE_TEMPLATE("each kind of file decodes as in libjpeg, and only into its region", Pixel, uchar3, std::uint8_t) {
   NEEDS_GPU();
   const Stream stream;
-  PitchedBuffer<Pixel> canvas{stream, {230, 170}};
-  canvas.zero(stream);
+  PitchedBuffer<Pixel> canvas{stream, {440, 170}};
+  const auto guard = std::bit_cast<Pixel>(std::array<std::uint8_t, sizeof(Pixel)>{0xA5});
+  canvas.fill(stream, guard);
   for (const NamedFile& file : files_of_every_kind()) {
     CAPTURE(file.name);
-    const auto region = canvas.subspan({3, 1}, jpeg::info(file.content).extent);
-    CHECK_NOTHROW(jpeg::decode(stream, file.content, region));
-    check_decoded(stream, region, file.content);
-    region.zero(stream);
-    CHECK(canvas.to_vector(stream) == std::vector<Pixel>(canvas.extent().size()));
+    const Extent extent = jpeg::info(file.content).extent;
+    const std::array regions{canvas.subspan({3, 1}, extent), canvas.subspan({213, 2}, extent)};
+    const auto check_region = [&](PitchedSpan<Pixel> region) {
+      check_decoded(stream, region, file.content);
+      region.fill(stream, guard);
+    };
+    CHECK_NOTHROW(jpeg::decode(stream, file.content, regions[0]));
+    check_region(regions[0]);
+    CHECK_NOTHROW(jpeg::decode_batch(stream, std::array{file.content, file.content}, regions));
+    for (const auto& region : regions) check_region(region);
+    CHECK(canvas.to_vector(stream) == std::vector(canvas.extent().size(), guard));
   }
 }
 
@@ -76,6 +86,8 @@ TEST_CASE("a file that nvJPEG refuses is named in its batch, and later calls wor
   files[1][files[1].find("\xFF\xC4") + 5] = '\xFF';  // A Huffman table now has 255 codes of one bit.
   CHECK_CONTAINS(thrown<LibraryError>([&] { jpeg::decode_batch(stream, files); }), "image 1: nvJPEG reports");
   CHECK_CONTAINS(thrown<LibraryError>([&] { jpeg::decode(stream, files[1]); }), "jpeg::decode: nvJPEG reports");
+  files[1] = files[0].substr(0, files[0].size() - 100) + files[0];  // As from a video whose frame lost its end.
+  CHECK_CONTAINS(thrown<Error>([&] { jpeg::decode_batch(stream, files); }), "image 1: ");
   files[1] = files[0];
   for (int i = 0; i < 2; ++i) check_decoded(stream, jpeg::decode_batch(stream, files)[1].span(), files[1]);
 }

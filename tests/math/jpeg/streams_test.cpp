@@ -1,4 +1,5 @@
 // nvJPEG reuses its buffers, so these cases keep the GPU well behind the host.
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -17,9 +18,10 @@ class QueuedDecodes {
   QueuedDecodes(StreamRef stream, Extent extent, std::size_t calls, std::size_t batch, unsigned seed = 0)
       : batch_{batch} {
     for (unsigned i = 0; i < calls; ++i) {
-      files_.push_back(libjpeg_file(waves(extent, 3, seed + i), {.progressive = i >= 2}));
+      files_.push_back(libjpeg_file(waves(extent, 3, seed + i), {.progressive = i >= calls / 2}));
       images_.emplace_back(stream, extent);
     }
+    pinned_ = PinnedBuffer<char>{stream, std::ranges::max(files_, {}, &std::string::size).size()};
     stream.synchronize();
   }
 
@@ -27,7 +29,8 @@ class QueuedDecodes {
     hold_up(streams[0]);
     for (std::size_t i = 0; i < files_.size(); ++i) {
       const StreamRef stream = streams[i % streams.size()];
-      std::string file = files_[i];
+      const std::span file{pinned_.data(), files_[i].size()};
+      std::ranges::copy(files_[i], file.begin());
       images_[i].zero(stream);  // A decode that ran ahead of its stream would be lost.
       if (batch_ == 0) {
         jpeg::decode(stream, file, images_[i]);
@@ -48,6 +51,7 @@ class QueuedDecodes {
  private:
   std::size_t batch_;
   std::vector<std::string> files_;
+  PinnedBuffer<char> pinned_;  ///< The driver would copy other memory at once.
   std::vector<PitchedBuffer<uchar3>> images_;
 };
 
@@ -55,7 +59,7 @@ TEST_CASE("streams: calls need no wait between them, and their files may go at o
   NEEDS_GPU();
   const Stream first, second;
   for (const auto& [extent, batch] : {std::pair{Extent{64, 48}, 0}, {{64, 48}, 4}, {{64, 48}, 128}, {{1200, 900}, 0}}) {
-    QueuedDecodes decodes{first, extent, 5, static_cast<std::size_t>(batch)};
+    QueuedDecodes decodes{first, extent, 6, static_cast<std::size_t>(batch)};
     // The first round makes nvJPEG allocate, which waits for the GPU.
     for (const auto& streams : {std::vector<StreamRef>{first}, {first}, {first, second, second}}) {
       decodes.queue(streams);
@@ -68,8 +72,9 @@ TEST_CASE("streams: a thread and its stream may end while their decodes are queu
   NEEDS_GPU();
   const Stream stream;
   std::vector<QueuedDecodes> rounds;
-  for (unsigned seed = 0; seed < 4; ++seed) {
-    QueuedDecodes& decodes = rounds.emplace_back(stream, Extent{64, 48}, 4, seed % 2 * 4, 4 * seed);
+  rounds.reserve(4);
+  for (unsigned seed = 0; seed < 4; ++seed) rounds.emplace_back(stream, Extent{64, 48}, 4, seed / 3 * 4, 4 * seed);
+  for (QueuedDecodes& decodes : rounds) {
     std::jthread{[&] {
       const Stream own;
       CHECK_NOTHROW(decodes.queue({own}));
