@@ -39,7 +39,7 @@ class JpegRows {
     try {
       create(NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, flags, &handle_);
     } catch (const std::runtime_error&) {
-      create(NVJPEG_BACKEND_GPU_HYBRID, nullptr, nullptr, flags, &handle_);
+      create(NVJPEG_BACKEND_HYBRID, nullptr, nullptr, flags, &handle_);
     }
   }
 

@@ -91,8 +91,9 @@ std::vector<std::string> request_seeds() {
 }
 
 bool parse_jpeg(std::string_view input) try {
-  const auto [info, plain, picture] = jpeg::detail::read_markers(input);
-  require(info.extent.size() > 0 && (info.channels == 1 || info.channels == 3) && !(plain && info.progressive));
+  const auto [info, route, picture] = jpeg::detail::read_markers(input);
+  require(info.extent.size() > 0 && (info.channels == 1 || info.channels == 3) &&
+          !(route == jpeg::detail::Route::any && info.progressive));
   require(input.substr(0, picture.size()).ends_with("\xFF\xD9"));
   require(jpeg::detail::read_markers(picture).info.extent == info.extent);
   return true;

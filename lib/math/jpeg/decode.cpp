@@ -52,17 +52,29 @@ nvjpegOutputFormat_t output_format(const ImageOut& image) {
 
 const unsigned char* native_bytes(Bytes file) { return reinterpret_cast<const unsigned char*>(file.data()); }
 
+/// The driver copies ordinary memory at once, but reads memory that it knows only when the stream gets there.
+bool is_read_late(Bytes file) {
+  unsigned type = 0;
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  void* answer = &type;
+  check(KILN_CU(cuPointerGetAttributes, 7000)(1, &attribute, &answer, reinterpret_cast<CUdeviceptr>(file.data())),
+        "inspect an address");
+  return type != 0;
+}
+
 /// The arrays that a batched call takes.
 struct Batch {
   void add(Bytes file, const ImageOut& image) {
     starts.push_back(native_bytes(file));
     sizes.push_back(file.size());
     targets.push_back(native_image(image));
+    read_late = read_late || is_read_late(file);
   }
 
   std::vector<const unsigned char*> starts;
   std::vector<std::size_t> sizes;
   std::vector<nvjpegImage_t> targets;
+  bool read_late = false;
 };
 
 /// A call writes into its state's pinned memory at once, and the GPU reads that later. So a state must rest until its
@@ -72,7 +84,7 @@ class Decoder {
  public:
   nvjpegStatus_t decode(StreamRef stream, Bytes file, const ImageOut& image) {
     nvjpegImage_t target = native_image(image);
-    return use(single_[turns_++ % single_.size()], stream, [&](nvjpegJpegState_t state) {
+    return use(single_[turns_++ % single_.size()], stream, is_read_late(file), [&](nvjpegJpegState_t state) {
       return KILN_NVJPEG(nvjpegDecode)(handle_, state, native_bytes(file), file.size(), output_format(image), &target,
                                        stream.native());
     });
@@ -81,7 +93,7 @@ class Decoder {
   nvjpegStatus_t decode(StreamRef stream, Batch& batch, nvjpegOutputFormat_t format) {
     // The JPEG engines do not wait for the stream's earlier work, which may still use the images.
     stream.synchronize();
-    return use(batched_, stream, [&](nvjpegJpegState_t state) {
+    return use(batched_, stream, batch.read_late, [&](nvjpegJpegState_t state) {
       const int count = kiln::detail::as_int(batch.sizes.size(), batch_operation, "the number of files");
       check_nvjpeg(KILN_NVJPEG(nvjpegDecodeBatchedInitialize)(handle_, state, count, 1, format), batch_operation);
       return KILN_NVJPEG(nvjpegDecodeBatched)(handle_, state, batch.starts.data(), batch.sizes.data(),
@@ -96,13 +108,14 @@ class Decoder {
   };
 
   template <class Call>
-  nvjpegStatus_t use(Slot& slot, StreamRef stream, Call call) {
+  nvjpegStatus_t use(Slot& slot, StreamRef stream, bool read_late, Call call) {
     if (slot.state == nullptr) check_nvjpeg(KILN_NVJPEG(nvjpegJpegStateCreate)(handle_, &slot.state), "start nvJPEG");
     if (slot.done == nullptr) check(driver().event_create(&slot.done, CU_EVENT_DISABLE_TIMING), "create an event");
     check(driver().event_synchronize(slot.done), "wait for an earlier JPEG to be decoded");
     const nvjpegStatus_t status = call(slot.state);
     // Even a call that failed may have queued work.
     check(driver().event_record(slot.done, stream.native()), "mark the decoding of a JPEG");
+    if (read_late) check(driver().event_synchronize(slot.done), "wait for a JPEG to be decoded");
     return status;
   }
 
@@ -113,13 +126,13 @@ class Decoder {
 };
 
 nvjpegStatus_t decode_one(const Session& session, StreamRef stream, const Outline& outline, const ImageOut& image) {
-  if (outline.plain) {
-    const nvjpegStatus_t status =
-        per_thread<Decoder<Backend::fastest>>(session.scope).decode(stream, outline.picture, image);
-    if (status == NVJPEG_STATUS_SUCCESS) return status;
+  if (outline.route != Route::host) {
+    return per_thread<Decoder<Backend::fastest>>(session.scope).decode(stream, outline.picture, image);
   }
-  // This one also takes files with harmless flaws, such as stray bytes.
-  return per_thread<Decoder<Backend::host>>(session.scope).decode(stream, outline.picture, image);
+  // Only a batched call keeps to its handle's backend.
+  Batch alone;
+  alone.add(outline.picture, image);
+  return per_thread<Decoder<Backend::host>>(session.scope).decode(stream, alone, output_format(image));
 }
 
 }  // namespace
@@ -137,10 +150,8 @@ void decode_batch(StreamRef stream, std::span<const Bytes> files, std::span<cons
   }
   if (files.empty()) return;
   std::vector<Outline> outlines(files.size());
-  Batch batch;
   for (std::size_t i = 0; i < files.size(); ++i) {
     outlines[i] = checked_outline(files[i], images[i], {batch_operation, i});
-    if (outlines[i].plain) batch.add(outlines[i].picture, images[i]);
     if (images[i].format != images[0].format) {
       throw ArgumentError{
           kiln::detail::format("{}: image {} is {} and image 0 is {}, but a batch has one type of pixel",
@@ -148,12 +159,16 @@ void decode_batch(StreamRef stream, std::span<const Bytes> files, std::span<cons
     }
   }
   const Session session{stream, batch_operation};
+  Batch batch;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (outlines[i].route == Route::any) batch.add(outlines[i].picture, images[i]);
+  }
   auto& decoder = per_thread<Decoder<Backend::fastest>>(session.scope);
   const bool batched =
       !batch.sizes.empty() && decoder.decode(stream, batch, output_format(images[0])) == NVJPEG_STATUS_SUCCESS;
   // If the batch failed, this also finds the file at fault, which nvJPEG does not name.
   for (std::size_t i = 0; i < files.size(); ++i) {
-    if (batched && outlines[i].plain) continue;
+    if (batched && outlines[i].route == Route::any) continue;
     check_nvjpeg(decode_one(session, stream, outlines[i], images[i]), Subject{batch_operation, i}.text());
   }
 }

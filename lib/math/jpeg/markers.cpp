@@ -18,7 +18,7 @@ using kiln::detail::format;
 namespace marker {
 constexpr unsigned baseline = 0xC0, progressive = 0xC2, huffman_tables = 0xC4, arithmetic = 0xC8;
 constexpr unsigned first_restart = 0xD0, start = 0xD8, end = 0xD9, scan = 0xDA, quantization_tables = 0xDB;
-constexpr unsigned jfif = 0xE0, adobe = 0xEE;
+constexpr unsigned restart_interval = 0xDD, jfif = 0xE0, adobe = 0xEE;
 
 constexpr bool is_frame(unsigned code) { return (code & 0xF0) == baseline && code != huffman_tables; }
 }  // namespace marker
@@ -45,11 +45,6 @@ Subsampling subsampling_of(std::string_view channels) {
                      second & 0xF, third >> 4, third & 0xF));
 }
 
-bool has_usual_factors(std::string_view channels) {
-  if (channels.size() == 3) return byte_at(channels, 1) == 0x11;
-  return byte_at(channels, 1) <= 0x22 && byte_at(channels, 4) == 0x11;
-}
-
 /// A table of 8-bit values has 64 of them after its first byte, whose upper half is 0.
 bool has_wide_table(std::string_view tables) {
   for (std::size_t at = 0; at < tables.size(); at += 65) {
@@ -72,7 +67,8 @@ class MarkerWalk {
       if (marker::is_frame(code)) read_frame(code, body);
       if (code == marker::huffman_tables) has_codes_ = true;
       if (code == marker::scan) read_scan(body);
-      if (code == marker::quantization_tables && has_wide_table(body)) plain_ = false;
+      if (code == marker::quantization_tables && has_wide_table(body)) route_ = Route::host;
+      if (code == marker::restart_interval && body != "\0\0"sv) restarts_ = true;
       if (code == marker::jfif && body.starts_with("JFIF\0"sv)) jfif_ = true;
       if (code == marker::adobe && body.starts_with("Adobe") && body.size() >= 12) transform_ = body.substr(11, 1);
     }
@@ -81,13 +77,17 @@ class MarkerWalk {
     if (info_.extent.size() / 64 / 8 > at_) truncated("that is too few for its width and height");
     // nvJPEG would take the channels for brightness and colour.
     if (is_rgb()) unsupported("stores RGB instead of YCbCr");
-    return {info_, plain_, file_.substr(0, at_)};
+    // nvJPEG refuses some of these, and gets the last blocks of others wrong.
+    if (info_.progressive && restarts_) unsupported("is progressive with restart markers");
+    return {info_, info_.progressive ? Route::single : route_, file_.substr(0, at_)};
   }
 
  private:
   [[noreturn]] void truncated(std::string_view sign) const {
     throw ArgumentError{format("is truncated: it has {} bytes, and {}", file_.size(), sign)};
   }
+
+  void keep_from_batch() { route_ = std::max(route_, Route::single); }
 
   /// Passes over compressed data, padding, and the stray bytes that some programs leave between segments.
   unsigned next_marker() {
@@ -129,7 +129,9 @@ class MarkerWalk {
              .progressive = code == marker::progressive};
     if (info_.extent.size() == 0) unsupported("gives its width or height as 0");
     unseen_ = (1U << count) - 1;
-    if (code != marker::baseline || !has_usual_factors(channels_)) plain_ = false;
+    const unsigned first = byte_at(channels_, 1);
+    if (count == 1 && first != 0x11) route_ = Route::host;
+    if (code != marker::baseline || first > 0x22 || (count == 3 && byte_at(channels_, 4) != 0x11)) keep_from_batch();
   }
 
   void read_scan(std::string_view body) {
@@ -142,7 +144,7 @@ class MarkerWalk {
         if (channels_[3 * channel] == body[1 + 2 * i]) unseen_ &= ~(1U << channel);
       }
     }
-    if (unseen_ != 0) plain_ = false;
+    if (unseen_ != 0) keep_from_batch();
     // This is the last scan, and no cut in its data could leave these two bytes at the end. So the data needs no
     // search.
     if (!info_.progressive && unseen_ == 0 && file_.substr(at_).ends_with("\xFF\xD9")) at_ = file_.size() - 2;
@@ -160,7 +162,8 @@ class MarkerWalk {
   Info info_;
   std::string_view channels_;
   unsigned unseen_ = 0;  ///< A bit for each channel that no scan has had.
-  bool plain_ = true;
+  Route route_ = Route::any;
+  bool restarts_ = false;
   bool has_codes_ = false;
   bool jfif_ = false;
   std::string_view transform_;

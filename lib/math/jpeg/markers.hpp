@@ -4,11 +4,16 @@
 
 namespace kiln::jpeg::detail {
 
+/// Which of nvJPEG's calls decode a file rightly. Its choice of the GPU's JPEG engines cannot be trusted.
+enum class Route {
+  any,     ///< It is baseline, in one scan, with the usual sampling factors.
+  single,  ///< The engines may refuse it, which would fail a whole batch.
+  host,    ///< The engines take it, and get it wrong.
+};
+
 struct Outline {
   Info info{};
-  /// Whether it is baseline, in one scan, with 8-bit tables and the usual sampling factors. The GPU's JPEG engines
-  /// refuse some other files, and get some wrong without a word.
-  bool plain = true;
+  Route route = Route::any;
   Bytes picture{};  ///< The file without what was found to follow its end marker.
 };
 

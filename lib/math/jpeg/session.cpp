@@ -54,17 +54,15 @@ nvjpegHandle_t shared_handle(Backend backend) {
   if (handle != nullptr) return handle;
 
   // Without this flag each sample of colour is only repeated, where libjpeg interpolates.
-  unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
-  // Without this one, a batch takes a truncated file that another file follows.
-  if (backend == Backend::fastest) flags |= NVJPEG_FLAGS_BITSTREAM_STRICT;
+  constexpr unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
   nvjpegHandle_t made = nullptr;
   const auto create = [&](nvjpegBackend_t kind) {
     return KILN_NVJPEG(nvjpegCreateEx)(kind, nullptr, nullptr, flags, &made);
   };
-  nvjpegStatus_t status = create(backend == Backend::host ? NVJPEG_BACKEND_HYBRID : NVJPEG_BACKEND_HARDWARE);
-  // Only some GPUs have JPEG engines.
-  if (status != NVJPEG_STATUS_SUCCESS && backend == Backend::fastest) status = create(NVJPEG_BACKEND_GPU_HYBRID);
-  check_nvjpeg(status, "start nvJPEG");
+  // Only some GPUs have JPEG engines. NVJPEG_BACKEND_GPU_HYBRID has crashed on a batch of files with stray bytes.
+  if (backend == Backend::host || create(NVJPEG_BACKEND_HARDWARE) != NVJPEG_STATUS_SUCCESS) {
+    check_nvjpeg(create(NVJPEG_BACKEND_HYBRID), "start nvJPEG");
+  }
   return handle = made;
 }
 

@@ -69,6 +69,8 @@ TEST_CASE("what is no JPEG, or is of a kind that cannot be decoded, is refused w
   CHECK_CONTAINS(info_refusal(libjpeg_file(waves({8, 8}), {.arithmetic = true})), "has arithmetic coding");
   CHECK_CONTAINS(info_refusal(libjpeg_file(waves({8, 8}), {3, 1})), "has the sampling factors 3x1, 1x1 and 1x1");
   CHECK_CONTAINS(info_refusal(with_frame_bytes(1, "\xC1\0\x11\x0C"s)), "has 12-bit samples");
+  CHECK_CONTAINS(info_refusal(libjpeg_file(waves({8, 8}), {.progressive = true, .restart_interval = 3})),
+                 "is progressive with restart markers");
   std::string frame = libjpeg_file(waves({8, 8}));
   const std::size_t tables = frame.find("\xFF\xC4");
   CHECK_CONTAINS(info_refusal(frame.erase(tables, frame.find("\xFF\xDA") - tables)), "has no Huffman tables");

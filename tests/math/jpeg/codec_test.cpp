@@ -13,18 +13,16 @@ struct NamedFile {
 };
 
 std::vector<NamedFile> files_of_every_kind() {
-  const std::pair<std::string, FileKind> kinds[] = {
-      {"4:4:4", {1, 1}},
-      {"4:2:2", {2, 1}},
-      {"4:2:0", {2, 2}},
-      {"4:4:0", {1, 2}},
-      {"4:1:1", {4, 1}},
-      {"4:1:0", {4, 2}},
-      {"progressive", {.progressive = true}},
-      {"three scans", {.scan_per_channel = true}},
-      {"restarts", {.restart_interval = 3}},
-      {"progressive restarts", {.progressive = true, .restart_interval = 3}},
-      {"16-bit tables", {.quality = 3}}};
+  const std::pair<std::string, FileKind> kinds[] = {{"4:4:4", {1, 1}},
+                                                    {"4:2:2", {2, 1}},
+                                                    {"4:2:0", {2, 2}},
+                                                    {"4:4:0", {1, 2}},
+                                                    {"4:1:1", {4, 1}},
+                                                    {"4:1:0", {4, 2}},
+                                                    {"progressive", {.progressive = true}},
+                                                    {"three scans", {.scan_per_channel = true}},
+                                                    {"restarts", {.restart_interval = 3}},
+                                                    {"16-bit tables", {.quality = 3}}};
   std::vector<NamedFile> files;
   for (const Extent extent : odd_extents) {
     const std::string size = std::to_string(extent.width) + 'x' + std::to_string(extent.height) + ' ';
@@ -86,8 +84,6 @@ TEST_CASE("a file that nvJPEG refuses is named in its batch, and later calls wor
   files[1][files[1].find("\xFF\xC4") + 5] = '\xFF';  // A Huffman table now has 255 codes of one bit.
   CHECK_CONTAINS(thrown<LibraryError>([&] { jpeg::decode_batch(stream, files); }), "image 1: nvJPEG reports");
   CHECK_CONTAINS(thrown<LibraryError>([&] { jpeg::decode(stream, files[1]); }), "jpeg::decode: nvJPEG reports");
-  files[1] = files[0].substr(0, files[0].size() - 100) + files[0];  // As from a video whose frame lost its end.
-  CHECK_CONTAINS(thrown<Error>([&] { jpeg::decode_batch(stream, files); }), "image 1: ");
   files[1] = files[0];
   for (int i = 0; i < 2; ++i) check_decoded(stream, jpeg::decode_batch(stream, files)[1].span(), files[1]);
 }

@@ -25,11 +25,14 @@ class QueuedDecodes {
     stream.synchronize();
   }
 
-  void queue(const std::vector<StreamRef>& streams) {
+  enum class Memory { ordinary, pinned };
+
+  void queue(const std::vector<StreamRef>& streams, Memory memory = Memory::ordinary) {
+    std::vector<char> ordinary(pinned_.size());
     hold_up(streams[0]);
     for (std::size_t i = 0; i < files_.size(); ++i) {
       const StreamRef stream = streams[i % streams.size()];
-      const std::span file{pinned_.data(), files_[i].size()};
+      const std::span file{memory == Memory::pinned ? pinned_.data() : ordinary.data(), files_[i].size()};
       std::ranges::copy(files_[i], file.begin());
       images_[i].zero(stream);  // A decode that ran ahead of its stream would be lost.
       if (batch_ == 0) {
@@ -51,7 +54,7 @@ class QueuedDecodes {
  private:
   std::size_t batch_;
   std::vector<std::string> files_;
-  PinnedBuffer<char> pinned_;  ///< The driver would copy other memory at once.
+  PinnedBuffer<char> pinned_;
   std::vector<PitchedBuffer<uchar3>> images_;
 };
 
@@ -65,6 +68,8 @@ TEST_CASE("streams: calls need no wait between them, and their files may go at o
       decodes.queue(streams);
       decodes.check(streams);
     }
+    decodes.queue({first}, QueuedDecodes::Memory::pinned);
+    decodes.check({first});
   }
 }
 
