@@ -59,10 +59,10 @@ nvjpegHandle_t shared_handle(Backend backend) {
   const auto create = [&](nvjpegBackend_t kind) {
     return KILN_NVJPEG(nvjpegCreateEx)(kind, nullptr, nullptr, flags, &made);
   };
-  nvjpegStatus_t status = create(backend == Backend::host ? NVJPEG_BACKEND_HYBRID : NVJPEG_BACKEND_HARDWARE);
-  // Only some GPUs have JPEG engines.
-  if (status != NVJPEG_STATUS_SUCCESS && backend == Backend::fastest) status = create(NVJPEG_BACKEND_GPU_HYBRID);
-  check_nvjpeg(status, "start nvJPEG");
+  // Only some GPUs have JPEG engines. NVJPEG_BACKEND_GPU_HYBRID has crashed on a batch of files with stray bytes.
+  if (backend == Backend::host || create(NVJPEG_BACKEND_HARDWARE) != NVJPEG_STATUS_SUCCESS) {
+    check_nvjpeg(create(NVJPEG_BACKEND_HYBRID), "start nvJPEG");
+  }
   return handle = made;
 }
 

@@ -1,3 +1,4 @@
+#include <bit>
 #include <random>
 
 #include "libjpeg.hpp"
@@ -40,15 +41,22 @@ std::vector<NamedFile> files_of_every_kind() {
 TEST_CASE_TEMPLATE("each kind of file decodes as in libjpeg, and only into its region", Pixel, uchar3, std::uint8_t) {
   NEEDS_GPU();
   const Stream stream;
-  PitchedBuffer<Pixel> canvas{stream, {230, 170}};
-  canvas.zero(stream);
+  PitchedBuffer<Pixel> canvas{stream, {440, 170}};
+  const auto guard = std::bit_cast<Pixel>(std::array<std::uint8_t, sizeof(Pixel)>{0xA5});
+  canvas.fill(stream, guard);
   for (const NamedFile& file : files_of_every_kind()) {
     CAPTURE(file.name);
-    const auto region = canvas.subspan({3, 1}, jpeg::info(file.content).extent);
-    CHECK_NOTHROW(jpeg::decode(stream, file.content, region));
-    check_decoded(stream, region, file.content);
-    region.zero(stream);
-    CHECK(canvas.to_vector(stream) == std::vector<Pixel>(canvas.extent().size()));
+    const Extent extent = jpeg::info(file.content).extent;
+    const std::array regions{canvas.subspan({3, 1}, extent), canvas.subspan({213, 2}, extent)};
+    const auto check_region = [&](PitchedSpan<Pixel> region) {
+      check_decoded(stream, region, file.content);
+      region.fill(stream, guard);
+    };
+    CHECK_NOTHROW(jpeg::decode(stream, file.content, regions[0]));
+    check_region(regions[0]);
+    CHECK_NOTHROW(jpeg::decode_batch(stream, std::array{file.content, file.content}, regions));
+    for (const auto& region : regions) check_region(region);
+    CHECK(canvas.to_vector(stream) == std::vector(canvas.extent().size(), guard));
   }
 }
 
