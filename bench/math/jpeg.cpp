@@ -73,11 +73,17 @@ class JpegRows {
     DIRECT_CALL(library_, nvjpegJpegStateCreate)(handle_, &state);
     DIRECT_CALL(library_, nvjpegDecodeBatchedInitialize)(handle_, state, count, 1, NVJPEG_OUTPUT_RGBI);
     const auto direct = DIRECT_CALL(library_, nvjpegDecodeBatched);
-    compare(
-        "`jpeg::decode_batch`, " + std::to_string(count) + " of " + jpeg_size(extent) +
-            ", against `nvjpegDecodeBatched`",
-        images.back(), [&] { jpeg::decode_batch(stream_, files, images); },
-        [&] { direct(handle_, state, starts.data(), sizes.data(), targets.data(), stream_.native()); });
+    // kiln waits for the stream, as any program must whose earlier work may still use the images.
+    for (const bool waits : {false, true}) {
+      compare(
+          "`jpeg::decode_batch`, " + std::to_string(count) + " of " + jpeg_size(extent) + ", against " +
+              (waits ? "a wait and " : "") + "`nvjpegDecodeBatched`",
+          images.back(), [&] { jpeg::decode_batch(stream_, files, images); },
+          [&] {
+            if (waits) stream_.synchronize();
+            direct(handle_, state, starts.data(), sizes.data(), targets.data(), stream_.native());
+          });
+    }
     DIRECT_CALL(library_, nvjpegJpegStateDestroy)(state);
   }
 

@@ -1,5 +1,6 @@
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "lib/math/image.hpp"
 #include "lib/math/jpeg/markers.hpp"
@@ -95,9 +96,14 @@ class Decoder {
     stream.synchronize();
     return use(batched_, stream, batch.read_late, [&](nvjpegJpegState_t state) {
       const int count = kiln::detail::as_int(batch.sizes.size(), batch_operation, "the number of files");
-      check_nvjpeg(KILN_NVJPEG(nvjpegDecodeBatchedInitialize)(handle_, state, count, 1, format), batch_operation);
-      return KILN_NVJPEG(nvjpegDecodeBatched)(handle_, state, batch.starts.data(), batch.sizes.data(),
-                                              batch.targets.data(), stream.native());
+      const std::pair shape{count, format};
+      if (std::exchange(batch_shape_, {}) != shape) {
+        check_nvjpeg(KILN_NVJPEG(nvjpegDecodeBatchedInitialize)(handle_, state, count, 1, format), batch_operation);
+      }
+      const nvjpegStatus_t status = KILN_NVJPEG(nvjpegDecodeBatched)(
+          handle_, state, batch.starts.data(), batch.sizes.data(), batch.targets.data(), stream.native());
+      if (status == NVJPEG_STATUS_SUCCESS) batch_shape_ = shape;
+      return status;
     });
   }
 
@@ -123,6 +129,8 @@ class Decoder {
   std::array<Slot, 2> single_;
   std::size_t turns_ = 0;
   Slot batched_;
+  /// The size and the format that `batched_` is ready for. After a failure it is ready for none.
+  std::pair<int, nvjpegOutputFormat_t> batch_shape_{};
 };
 
 nvjpegStatus_t decode_one(const Session& session, StreamRef stream, const Outline& outline, const ImageOut& image) {
