@@ -14,7 +14,9 @@ class CallScratch {
  public:
   CallScratch(StreamRef stream, const ContextScope& scope, std::size_t bytes) {
     if (bytes == 0) return;
-    if (bytes <= block_bytes && !stream.is_capturing()) data_ = per_thread<Blocks>(scope).find(stream);
+    if (bytes <= large_block && !stream.is_capturing()) {
+      data_ = per_thread<Blocks>(scope).find(stream, bytes <= small_block ? small_block : large_block);
+    }
     if (data_ != nullptr) return;
     own_ = workspace(stream, bytes);
     data_ = own_.data();
@@ -23,19 +25,20 @@ class CallScratch {
   void* data() const noexcept { return data_; }
 
  private:
-  static constexpr std::size_t block_bytes = std::size_t{256} << 10;
+  static constexpr std::size_t small_block = std::size_t{256} << 10;
+  static constexpr std::size_t large_block = std::size_t{2} << 20;
   static constexpr std::size_t most_blocks = 16;
 
   struct Blocks {
     // By id, since a new stream may get the address of one whose work is still running.
-    void* find(StreamRef stream) {
+    void* find(StreamRef stream, std::size_t size) {
       unsigned long long id = 0;
       check(KILN_CU(cuStreamGetId, 12000)(stream.native(), &id), "identify a stream");
       for (auto& [owner, block] : blocks) {
-        if (owner == id) return block.data();
+        if (owner == id && block.size() == size) return block.data();
       }
       if (blocks.size() == most_blocks) return nullptr;
-      return blocks.emplace_back(id, DeviceBuffer<std::byte>{stream, block_bytes}).second.data();
+      return blocks.emplace_back(id, DeviceBuffer<std::byte>{stream, size}).second.data();
     }
 
     std::vector<std::pair<unsigned long long, DeviceBuffer<std::byte>>> blocks;

@@ -1,5 +1,8 @@
 // Histograms and look-up tables.
+#include <tuple>
+
 #include "kiln/error.hpp"
+#include "lib/launch/driver/per_thread.hpp"
 #include "lib/math/npp/call.hpp"
 #include "lib/math/npp/operands.hpp"
 #include "lib/math/operands.hpp"
@@ -39,9 +42,19 @@ void count_into_bins(StreamRef stream, const Sizes& sizes, const Functions& tabl
   require_apart(in, Memory{"counts", counts});
   if (in.empty()) return counts.zero(stream);
   const Call call{stream, in.operation};
-  std::size_t bytes = 0;
-  call(sizes, in.pixels(), in.size(), levels, &bytes);
-  const auto scratch = call.scratch(bytes);
+  // NPP asks the driver to work out the size, and a program's next histogram is usually like its last.
+  struct LastSize {
+    std::tuple<const void*, PixelFormat, Extent, int> question{};
+    std::size_t bytes = 0;
+  };
+  LastSize& last = kiln::detail::per_thread<LastSize>(call.scope());
+  if (const decltype(last.question) question{&sizes, in.pixels(), in.image.extent, levels.values[0]};
+      question != last.question) {
+    last = {};
+    call(sizes, in.pixels(), in.size(), levels, &last.bytes);
+    last.question = question;
+  }
+  const auto scratch = call.scratch(last.bytes);
   call(table, in.pixels(), in.data(), in.step(), in.size(),
        channel_parts(in, counts.data(), counts.size_bytes() / in.channels()), bounds..., Address{scratch.data()});
 }
