@@ -59,7 +59,7 @@ struct Forest {
   /// Pixels below `least` stay alone.
   void join(const Plane& image, Connectivity connectivity, int least) {
     launch(&AreaKernels::join_areas, image.image.data, image.step(), static_cast<int>(image.pixels().size()),
-           connectivity == Connectivity::eight ? 1 : 2, least);
+           static_cast<int>(connectivity == Connectivity::eight), least);
   }
 
   const Call& call;
