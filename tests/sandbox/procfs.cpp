@@ -18,11 +18,12 @@ struct Status {
   char state = '?';
   pid_t parent = 0;
   long user_ticks = 0;
+  long threads = 0;
 };
 
 fs::path proc(pid_t pid) { return fs::path{"/proc"} / std::to_string(pid); }
 
-/// The line reads "pid (name) state parent", nine more fields, then the user time.
+/// The line reads "pid (name) state parent", nine more fields, the user time, five more, then the number of threads.
 std::optional<Status> status_of(pid_t pid) {
   std::ifstream file{proc(pid) / "stat"};
   std::string line;
@@ -35,6 +36,8 @@ std::optional<Status> status_of(pid_t pid) {
   std::string unused;
   for (int i = 0; i < 9; ++i) fields >> unused;
   fields >> status.user_ticks;
+  for (int i = 0; i < 5; ++i) fields >> unused;
+  fields >> status.threads;
   return status;
 }
 
@@ -79,7 +82,8 @@ std::size_t memory_of(const std::vector<pid_t>& pids) {
 
 bool is_running(pid_t pid) {
   const auto status = status_of(pid);
-  return status && status->state != 'Z' && status->state != 'X';
+  // A killed process shows as a zombie once its first thread has ended, but its sockets stay open until the last has.
+  return status && ((status->state != 'Z' && status->state != 'X') || status->threads > 1);
 }
 
 pid_t busy_worker() {

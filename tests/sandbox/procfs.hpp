@@ -19,7 +19,7 @@ std::vector<pid_t> paused_pids();
 /// Their resident bytes that no file backs.
 std::size_t memory_of(const std::vector<pid_t>& pids);
 
-/// False for a zombie.
+/// False for a zombie whose threads have all ended.
 bool is_running(pid_t pid);
 
 /// A worker that has used more processor time than starting takes, and so is compiling; 0 if there is none.
