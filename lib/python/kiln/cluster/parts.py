@@ -5,19 +5,18 @@ import math
 # A part is lost with its node, and shows as progress only when it is whole.
 LARGEST = 64
 # A CPU's share is cut no finer than this, since each part costs a process and a copy of the headers.
-FINEST = 32
+FINEST = 16
 
 
 def divide(groups: list[int], cpus: int) -> list[range]:
     """Splits the positions of the requests, where `groups` has the lengths of the runs that share a prefix.
 
     The parts come in waves of one for each CPU. A wave takes half of what is left, so that the parts begin large and
-    the CPUs finish together. A group is split only if it is larger than a part and than two of the smallest, because
-    every node that gets some of it must compile its prefix.
+    the CPUs finish together. A group is split only if it is larger than a part, because every node that gets some of
+    it must compile its prefix.
     """
     total = sum(groups)
     smallest = math.ceil(total / (FINEST * cpus))
-    never_split = min(LARGEST, math.ceil(2 * total / (FINEST * cpus)))
     parts: list[range] = []
     start = end = size = 0
 
@@ -34,7 +33,7 @@ def divide(groups: list[int], cpus: int) -> list[range]:
         if end + group - start > size:
             cut(end)
         end += group
-        while group > never_split and end - start > size:
+        while end - start > size:
             cut(start + size)
     cut(end)
     return parts
