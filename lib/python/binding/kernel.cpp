@@ -90,7 +90,7 @@ void launch(const CheckedKernel& self, const LaunchConfig& config, Values values
   *spare = std::move(list);
 }
 
-// The type's slot for a call. It takes the usual forms itself, in half the time of the way through `__call__`.
+// The type's slot for a call. It takes the usual forms itself, which spares them the dispatch through `__call__`.
 PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) try {
   static const nb::handle config_type = nb::type<LaunchConfig>(), stream_name = intern("stream");
   const Values values = values_in(positional);
